@@ -1,0 +1,1 @@
+"""Sequential pattern mining on Apache Spark."""

@@ -1,0 +1,1 @@
+"""The Spark job: encode, count, plan, project, mine."""

@@ -1,0 +1,29 @@
+"""Everything that seqmine raises or warns of."""
+
+
+class SeqmineError(Exception):
+    """Base of all errors. The message names the cause and the remedy."""
+
+
+class OptionError(SeqmineError, ValueError):
+    """An option is unknown, out of range, or contradicts another."""
+
+
+class InputError(SeqmineError, ValueError):
+    """The data cannot be read or mined as it is."""
+
+
+class OutputError(SeqmineError):
+    """The result cannot be written where it was asked for."""
+
+
+class TooManyPatternsError(SeqmineError):
+    """The search would enumerate more than `max_patterns`."""
+
+
+class VerificationError(SeqmineError):
+    """The reference miner disagrees with a result."""
+
+
+class SeqmineWarning(UserWarning):
+    """The run goes on, but its result may not be what was meant."""

@@ -1,0 +1,116 @@
+"""Options that say which patterns are wanted."""
+
+import math
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+from seqmine_spark.errors import OptionError
+from seqmine_spark.options import values
+from seqmine_spark.options.base import Options, option
+from seqmine_spark.options.values import Duration
+
+KINDS = ("all", "closed", "maximal", "generator")
+ALGORITHMS = ("auto", "prefixspan", "lapin", "spam", "cm-spam", "spade", "cm-spade", "gsp")
+ITEM_FILTERS = ("starts_with", "ends_with", "must_contain", "exclude")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits(Options):
+    """What a match must meet. A result remembers these."""
+
+    min_gap: Duration | None = option(values.duration, "Least time between consecutive matched itemsets.")
+    max_gap: Duration | None = option(values.duration, "Most time between consecutive matched itemsets.")
+    max_span: Duration | None = option(
+        values.duration, "Most time from the first matched itemset to the last."
+    )
+    max_step: int | None = option(
+        values.count, "Most difference in position of consecutive matched itemsets; 1 is adjacent."
+    )
+
+    def check(self) -> None:
+        self._require_order("min_gap", "max_gap")
+        self._require_order("min_gap", "max_span")
+
+    @property
+    def limits(self) -> "Limits":
+        return Limits.among(vars(self))
+
+    def _require_order(self, lower: str, upper: str) -> None:
+        low, high = getattr(self, lower), getattr(self, upper)
+        if low is None or high is None:
+            return
+        if type(low) is not type(high):
+            raise OptionError(f"{lower} and {upper} must both be durations or both be numbers.")
+        if low > high:
+            raise OptionError(f"{lower} ({low}) is above {upper} ({high}). Lower the one or raise the other.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scope(Limits):
+    """Which patterns a search may consider, and what it may spend."""
+
+    min_length: int = option(values.count, "Fewest items in a pattern.", default=1)
+    max_length: int | None = option(values.count, "Most items in a pattern.")
+    max_itemset_size: int | None = option(values.count, "Most items in one itemset of a pattern.")
+    starts_with: tuple[Any, ...] | None = option(
+        values.item, "The first itemset holds at least one of these items.", many=True
+    )
+    ends_with: tuple[Any, ...] | None = option(
+        values.item, "The last itemset holds at least one of these items.", many=True
+    )
+    must_contain: tuple[Any, ...] | None = option(
+        values.item, "The pattern holds all these items.", many=True
+    )
+    exclude: tuple[Any, ...] | None = option(values.item, "The pattern holds none of these items.", many=True)
+    no_repeats: bool = option(values.switch, "No item occurs twice in a pattern.", default=False)
+    max_patterns: int = option(
+        values.count, "Refuse a search that must enumerate more patterns than this.", default=100_000_000
+    )
+    task_memory: int = option(values.size, 'What one task may hold, such as "512m".', default="512m")
+
+    def check(self) -> None:
+        super().check()
+        self._require_order("min_length", "max_length")
+        excluded, required = set(self.exclude or ()), set(self.must_contain or ())
+        if both := excluded & required:
+            raise OptionError(f"{both.pop()!r} is in both must_contain and exclude. Take it out of one.")
+        for name in ("starts_with", "ends_with"):
+            if (wanted := getattr(self, name)) and excluded.issuperset(wanted):
+                raise OptionError(f"Every item of {name} is also in exclude. Take one out of exclude.")
+        if self.max_length is not None and len(required) > self.max_length:
+            raise OptionError(
+                f"must_contain names {len(required)} items, but max_length is {self.max_length}. Raise it."
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Query(Scope):
+    min_support: Decimal | None = option(values.fraction, "Least share of sequences that hold a pattern.")
+    min_count: int | None = option(values.count, "Least number of sequences that hold a pattern.")
+    kind: str = option(values.one_of(*KINDS), f"Which patterns to keep: {', '.join(KINDS)}.", default="all")
+    top_k: int | None = option(values.count, "Keep only this many patterns, those of highest support.")
+    algorithm: str = option(
+        values.one_of(*ALGORITHMS), f"One answer at different cost: {', '.join(ALGORITHMS)}.", default="auto"
+    )
+
+    def check(self) -> None:
+        super().check()
+        if self.min_support is not None and self.min_count is not None:
+            raise OptionError("min_support and min_count both set the threshold. Give only one of them.")
+        if self.min_support is None and self.min_count is None:
+            if self.top_k is None:
+                raise OptionError("No threshold. Give min_support (such as 0.01), min_count or top_k.")
+            if self.kind == "maximal":
+                raise OptionError("Maximal patterns depend on a threshold. Give min_support or min_count.")
+        if self.algorithm not in ("auto", "prefixspan", "gsp") and (limits := self.limits.given()):
+            raise OptionError(
+                f"algorithm {self.algorithm} does not take {', '.join(limits)}. Leave algorithm at auto."
+            )
+
+    def threshold(self, sequences: int) -> int:
+        """The least support of a pattern, in a database of this many sequences."""
+        if self.min_support is None:
+            return self.min_count or 1
+        return max(1, math.ceil(Fraction(self.min_support) * sequences))

@@ -1,0 +1,69 @@
+"""Options that say how rows become sequences."""
+
+from dataclasses import dataclass
+
+from seqmine_spark.errors import OptionError
+from seqmine_spark.options import values
+from seqmine_spark.options.base import Options, option
+from seqmine_spark.options.values import Duration
+
+
+@dataclass(frozen=True, kw_only=True)
+class StepOptions(Options):
+    """How timed events are cut into sequences and merged into steps."""
+
+    session_gap: Duration | None = option(
+        values.duration, "A silence longer than this starts a new sequence."
+    )
+    time_bucket: Duration | str | None = option(
+        values.bucket, "Round time down to a duration, or to day, week (from Monday) or month."
+    )
+    collapse_repeats: bool = option(
+        values.switch, "Treat a run of equal consecutive itemsets as one step.", default=False
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class DatabaseOptions(StepOptions):
+    """What `from_events` and `from_sequences` share."""
+
+    label_col: str | None = option(values.text, "Column with one label for each sequence, for contrast.")
+    checkpoint_dir: str | None = option(
+        values.text, "Keep the snapshot of the input in this folder instead of in Spark's cache."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class EventOptions(DatabaseOptions):
+    id_col: tuple[str, ...] = option(
+        values.text, "Column, or columns, that name a sequence.", default="sequence_id", many=True
+    )
+    time_col: str = option(values.text, "Column of timestamps, dates, numbers or date text.", default="time")
+    time_format: str | None = option(values.text, "Spark datetime pattern of date text, such as dd/MM/yyyy.")
+    time_unit: str | None = option(
+        values.one_of("s", "ms", "us", "ns"), "Read a numeric time as this unit since 1970: s, ms, us or ns."
+    )
+    item_col: tuple[str, ...] = option(
+        values.text,
+        "Column of items or of baskets. With several columns, each gives an item column=value.",
+        default="item",
+        many=True,
+    )
+    tie_col: str | None = option(values.text, "Column that orders events of equal time.")
+    utility_col: str | None = option(values.text, "Column with the worth of each event, for high_utility.")
+
+    def check(self) -> None:
+        if self.time_format and self.time_unit:
+            raise OptionError("time_format reads text and time_unit reads numbers. Give only one of them.")
+        if self.session_gap is not None and "session" in self.id_col:
+            raise OptionError("session_gap adds an id column named session. Rename your column of that name.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SequenceOptions(DatabaseOptions):
+    sequence_col: str = option(
+        values.text, "Column that holds a whole sequence: array<array<T>> or array<T>.", default="sequence"
+    )
+    id_col: tuple[str, ...] | None = option(
+        values.text, "Column, or columns, that name a sequence. Default: rows are numbered.", many=True
+    )
