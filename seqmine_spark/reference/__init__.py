@@ -1,0 +1,38 @@
+"""The definitions in plain, slow Python. Shares no logic with the fast miners, so that it can judge them."""
+
+from seqmine_spark.reference.applying import Prediction, features, match, predict, support
+from seqmine_spark.reference.containment import Bounds, Pattern, as_pattern, contains, length
+from seqmine_spark.reference.measures import Contrast, Rule, Worth, contrast, high_utility, rules
+from seqmine_spark.reference.mining import is_wanted, mine
+from seqmine_spark.reference.sequences import Event, Step, build_sequences
+from seqmine_spark.reference.series import deltas, sax
+from seqmine_spark.reference.tables import from_lists, patterns, plain_bounds
+
+__all__ = [
+    "Bounds",
+    "Contrast",
+    "Event",
+    "Pattern",
+    "Prediction",
+    "Rule",
+    "Step",
+    "Worth",
+    "as_pattern",
+    "build_sequences",
+    "contains",
+    "contrast",
+    "deltas",
+    "features",
+    "from_lists",
+    "high_utility",
+    "is_wanted",
+    "length",
+    "match",
+    "mine",
+    "patterns",
+    "plain_bounds",
+    "predict",
+    "rules",
+    "sax",
+    "support",
+]

@@ -1,0 +1,64 @@
+"""AprioriAll (Agrawal and Srikant, 1995): frequent itemsets first, then sequences of them, level by level."""
+
+from collections import defaultdict
+from collections.abc import Callable
+
+from seqmine_spark.reference.containment import Bounds, Pattern, contains
+from seqmine_spark.reference.sequences import Step
+
+# Each pattern with the numbers of the sequences that contain it.
+Occurrences = dict[Pattern, frozenset[int]]
+Allowed = Callable[[Pattern], bool]
+
+
+def frequent(sequences: list[list[Step]], threshold: int, bounds: Bounds, allowed: Allowed) -> Occurrences:
+    """All frequent patterns that are `allowed`, which must also hold for every part of such a pattern."""
+
+    def counted(candidates: Occurrences) -> Occurrences:
+        found = {
+            pattern: frozenset(n for n in possible if contains(sequences[n], pattern, bounds))
+            for pattern, possible in candidates.items()
+            if len(possible) >= threshold and allowed(pattern)
+        }
+        return {pattern: holders for pattern, holders in found.items() if len(holders) >= threshold}
+
+    def levels(level: Occurrences, candidates: Callable[[Occurrences], Occurrences]) -> Occurrences:
+        found: Occurrences = {}
+        while level:
+            found |= level
+            level = counted(candidates(level))
+        return found
+
+    itemsets = levels(counted(_single_items(sequences)), _larger_itemsets)
+    return levels(itemsets, _longer_sequences)
+
+
+def _single_items(sequences: list[list[Step]]) -> Occurrences:
+    holders = defaultdict(set)
+    for number, sequence in enumerate(sequences):
+        for step in sequence:
+            for item in step.items:
+                holders[item].add(number)
+    return {((item,),): frozenset(numbers) for item, numbers in holders.items()}
+
+
+def _larger_itemsets(level: Occurrences) -> Occurrences:
+    """(ab) and (ac) give (abc)."""
+    return {
+        ((*one, other[-1]),): level[(one,)] & level[(other,)]
+        for (one,) in level
+        for (other,) in level
+        if one[:-1] == other[:-1] and one[-1] < other[-1]
+    }
+
+
+def _longer_sequences(level: Occurrences) -> Occurrences:
+    """`a b` and `b c` give `a b c`.
+
+    `a c` is not asked for: under max_gap or max_step it may be rare although `a b c` is frequent.
+    Dropping the first or the last itemset of a match breaks no limit.
+    """
+    by_prefix = defaultdict(list)
+    for pattern in level:
+        by_prefix[pattern[:-1]].append(pattern)
+    return {(*one, other[-1]): level[one] & level[other] for one in level for other in by_prefix[one[1:]]}
