@@ -2,6 +2,7 @@
 
 from seqmine_spark.options.base import Options, option
 from seqmine_spark.options.query import Limits, Query, Scope
+from seqmine_spark.options.sax import SaxOptions
 from seqmine_spark.options.sequences import DatabaseOptions, EventOptions, SequenceOptions, StepOptions
 from seqmine_spark.options.time_scale import TimeScale
 
@@ -11,6 +12,7 @@ __all__ = [
     "Limits",
     "Options",
     "Query",
+    "SaxOptions",
     "Scope",
     "SequenceOptions",
     "StepOptions",

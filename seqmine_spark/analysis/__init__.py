@@ -1,0 +1,1 @@
+"""What is built on mining: rules, matching, contrast, series and reports."""
