@@ -3,6 +3,7 @@
 import contextlib
 import os
 import sys
+import warnings
 from pathlib import Path
 
 import pytest
@@ -58,7 +59,8 @@ def spark(tmp_path_factory):
         }
     )
     builder = builder.remote(MASTERS[MODE]) if MODE == "connect" else builder.master(MASTERS[MODE])
-    with contextlib.chdir(home):  # the JVM keeps this folder, and leaves its droppings there
+    # The JVM keeps this folder. Connect starts it with the settings, and then warns that they are fixed.
+    with contextlib.chdir(home), warnings.catch_warnings(action="ignore"):
         session = builder.getOrCreate()
     yield session
     session.stop()

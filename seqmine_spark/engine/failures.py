@@ -4,15 +4,43 @@ import contextlib
 import re
 from collections.abc import Iterator
 
+from pyspark.sql import Column
+from pyspark.sql import functions as F
+
 from seqmine_spark import errors
 from seqmine_spark.errors import InputError, SeqmineError
 
-_RAISED_IN_TASK = re.compile(rf"^{re.escape(errors.__name__)}\.(\w+): (.*)$", re.MULTILINE)
+# The last line of a task's traceback, or the text of `refusal` as Spark 4 and 3.5 report it.
+_OWN_ERROR = re.compile(
+    rf"(?:^|USER_RAISED_EXCEPTION\] |RuntimeException: ){re.escape(errors.__name__)}\.(\w+): (.*)",
+    re.MULTILINE,
+)
+_SQL_STATE = re.compile(r"\s*SQLSTATE: \w{5}.*")
+
+_CHECK_FORMAT = "Check input_format, and that the file is whole."
+# What Spark says of bad data, the most telling first, and the remedy.
+_BAD_DATA = {
+    r"Malformed records are detected in (?:schema inference|record parsing).*": (
+        "JSON needs one whole object on each line; for one array of objects, give read_option multiLine=true."
+    ),
+    r"Unescaped quote character.*": (
+        "Double each quote inside a quoted field or, if it follows a backslash, give read_option escape=\\."
+    ),
+    r"Illegal Parquet type: INT64 \(TIMESTAMP\(NANOS.*": (
+        "Set spark.sql.legacy.parquet.nanosAsLong to true and time_unit to ns, and give all files one unit."
+    ),
+    r"Parquet column cannot be converted in file.*|\[CANNOT_MERGE_INCOMPATIBLE_DATA_TYPE\].*": (
+        "Rewrite the files so that each column has one type in all of them."
+    ),
+    r"\S+ is not a Parquet file|Could not read footer for file: \S+|Malformed ORC file \S+": _CHECK_FORMAT,
+    r"\[CAST_INVALID_INPUT\] The value .*? because it is malformed": "Correct it, or use try_cast in where.",
+    r"\[FAILED_READ_FILE[.\w]*\].*|Encountered error while reading file.*": _CHECK_FORMAT,
+}
 
 
 @contextlib.contextmanager
 def own_errors() -> Iterator[None]:
-    """Re-raise as a SeqmineError what a task raised as one, and Spark's complaints about unreadable files."""
+    """Re-raise as a SeqmineError what a task raised as one, and Spark's complaints about bad files."""
     try:
         yield
     except SeqmineError:
@@ -23,10 +51,28 @@ def own_errors() -> Iterator[None]:
         raise
 
 
+def refusal(message: Column) -> Column:
+    """An expression that fails the job, and that `own_errors` turns into an InputError."""
+    one_line = F.regexp_replace(message, r"[\r\n]+", " ")
+    return F.raise_error(F.concat(F.lit(f"{errors.__name__}.{InputError.__name__}: "), one_line))
+
+
+def gist(failure: BaseException) -> str:
+    """Spark's own sentence about a failure, without stack, plan or codes."""
+    lines = [line for line in str(failure).splitlines() if line.strip()] or [type(failure).__name__]
+    through_py4j = lines[0].startswith("An error occurred while calling") and len(lines) > 1
+    return _sentence(re.sub(r"^: [\w.$]+: ", "", lines[1]) if through_py4j else lines[0])
+
+
 def _own_error(report: str) -> SeqmineError | None:
-    if raised := _RAISED_IN_TASK.search(report):
+    if raised := _OWN_ERROR.search(report):
         error: type[SeqmineError] = getattr(errors, raised[1])
-        return error(raised[2].strip())
-    if unreadable := re.search(r"\[FAILED_READ_FILE[.\w]*\] (.*)", report):
-        return InputError(unreadable[1])
+        return error(_SQL_STATE.sub("", raised[2]).strip())
+    for complaint, remedy in _BAD_DATA.items():
+        if found := re.search(complaint, report):
+            return InputError(f"Cannot read the input: {_sentence(found[0])} {remedy}")
     return None
+
+
+def _sentence(text: str) -> str:
+    return re.sub(r"^\[[\w.]+\] ", "", _SQL_STATE.sub("", text)).strip(" .:;") + "."

@@ -1,0 +1,1 @@
+"""Reading logs and publishing results, for the commands."""

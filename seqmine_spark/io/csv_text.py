@@ -1,0 +1,128 @@
+"""CSV as people save it. Every column is text, and a row that does not fit the header is an error."""
+
+import functools
+import operator
+import warnings
+from collections.abc import Iterable, Sequence
+
+from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+from seqmine_spark.engine.failures import refusal
+from seqmine_spark.errors import InputError, OptionError, SeqmineWarning
+from seqmine_spark.io.csv_header import PADDING, Header, column_names, find_header, folded
+from seqmine_spark.io.session_settings import try_to_set
+
+HEAD_LINES = 100
+LINE_LIMIT = 65_536  # characters of a line that the search for the header looks at
+MISFIT = "_seqmine_misfit"  # the text of a row with too few or too many fields
+UNDECODED = "\ufffd"
+NOT_UTF8 = (
+    "is not UTF-8. Save it as UTF-8, or give read_option encoding=windows-1252 or its like "
+    "(for UTF-16: encoding=UTF-16 and multiLine=true)."
+)
+
+
+def read_csv(spark: SparkSession, path: str, settings: dict[str, str], wanted: Sequence[str]) -> DataFrame:
+    if unsupported := settings.keys() & {"mode", "inferschema"}:
+        raise OptionError(
+            f"read_option {unsupported.pop()} is not taken: CSV is read as text, and no row is dropped. "
+            "Leave it out."
+        )
+    try_to_set(spark, "spark.sql.legacy.javaCharsets", "true")
+    # Either would let a later filter skip a misfit before it is seen.
+    try_to_set(spark, "spark.sql.csv.filterPushdown.enabled", "false")
+    try_to_set(spark, "spark.sql.constraintPropagation.enabled", "false")
+    settings = {{"delimiter": "sep", "charset": "encoding"}.get(key, key): v for key, v in settings.items()}
+    has_header = settings.pop("header", "true").lower() != "false"
+    lines, partitions = _head(spark, path, settings)
+    wanted = [name for name in wanted if name not in partitions]
+    separator = settings["sep"].replace("\\t", "\t") if settings.get("sep") else None
+    header = find_header(lines if has_header else lines[:1], wanted, separator)
+    names = column_names(header, wanted) if has_header else [f"_c{at}" for at in range(len(header.names))]
+    if header.line:
+        warnings.warn(f"Took {header.line} line(s) above the CSV header for a title.", SeqmineWarning, 2)
+
+    fields = {f"_seqmine_{at}": name for at, name in enumerate(names)}
+    schema = ", ".join(f"{field} string" for field in [*fields, MISFIT])
+    frame = spark.read.options(**_dialect(header, lines) | settings).schema(schema).csv(path)
+    columns = {name: F.col(field) for field, name in fields.items()}
+    used = {name: column for name, column in columns.items() if folded(name) in map(folded, wanted)}
+    if "encoding" not in settings and len(used) < len(wanted) and UNDECODED in lines[header.line]:
+        raise InputError(f"The input {NOT_UTF8}")
+    is_event = _row_check(list(columns.values()), used if has_header else {}, header, lines[: header.line])
+    if "encoding" not in settings:
+        is_event &= _decoded(used.values())
+    named = [column.alias(name) for name, column in columns.items() if name not in partitions]
+    return frame.where(is_event).select(*named, *(frame[f"`{name}`"] for name in partitions))
+
+
+def _head(spark: SparkSession, path: str, settings: dict[str, str]) -> tuple[list[str], list[str]]:
+    """The first lines of one file, and the columns that the folder names give."""
+    whole_lines = settings | {"sep": "\x1f", "quote": "", "escape": ""}
+    frame = spark.read.options(**whole_lines).schema("_seqmine_line string").csv(path)
+    lines = [row[0][:LINE_LIMIT].removeprefix("\ufeff") for row in frame.head(HEAD_LINES) if row[0]]
+    if not any(map(str.strip, lines)):
+        raise InputError("The input is empty. Give CSV files with a header and rows.")
+    if "\0" in lines[0]:
+        raise InputError(f"The input {NOT_UTF8}")
+    return lines, frame.columns[1:]
+
+
+def _dialect(header: Header, lines: Sequence[str]) -> dict[str, str | bool]:
+    rows = header.split(lines[header.line :])
+    return {
+        "sep": header.separator,
+        "ignoreleadingwhitespace": header.padded,
+        "escape": '"',
+        "unescapedquotehandling": "RAISE_ERROR",
+        "columnnameofcorruptrecord": MISFIT,
+        # Only where needed, since Spark cannot split such a file among tasks.
+        "multiline": len(rows) < len(lines) - header.line,
+    }
+
+
+def _row_check(
+    fields: Sequence[Column], used: dict[str, Column], header: Header, title: Sequence[str]
+) -> Column:
+    """True for an event, false for a header, title or empty row, and an error for anything else."""
+    plain = [F.lower(F.btrim(F.coalesce(field, F.lit("")), F.lit(PADDING))) for field in fields]
+
+    def equals(row: Sequence[str]) -> Column:
+        padded = [*row, *[""] * len(fields)]
+        return _all(field == folded(text) for field, text in zip(plain, padded, strict=False))
+
+    is_blank = _all(field.isNull() | (F.trim(field) == "") for field in fields)
+    is_layout = _any([is_blank, *(equals(header.split([line])[0]) for line in title)])
+    check = F.when(is_layout, False)
+    if used:
+        is_a_header = _all(_any(field == folded(name) for field in plain) for name in used)
+        other_header = _refuse(F.lit("has other columns, or another order, than the first. Make them equal."))
+        check = check.when(is_a_header, F.when(equals(header.names), False).otherwise(other_header))
+    misfit = F.format_string(
+        f"has a row without the header's {len(fields)} fields: %.200s. Correct the row; "
+        "if a quoted field holds a line break, give read_option multiLine=true.",
+        MISFIT,
+    )
+    return check.when(F.col(MISFIT).isNotNull(), _refuse(misfit)).otherwise(True)
+
+
+def _decoded(used: Iterable[Column]) -> Column:
+    """Spark reads every stray byte as one character, which would merge different items."""
+    return F.when(_any(field.contains(UNDECODED) for field in used), _refuse(F.lit(NOT_UTF8))).otherwise(True)
+
+
+def _refuse(complaint: Column) -> Column:
+    return refusal(F.concat_ws(" ", F.lit("The file"), F.col("_metadata.file_name"), complaint))
+
+
+def _all(conditions: Iterable[Column]) -> Column:
+    return ~_any(~condition for condition in conditions)
+
+
+def _any(conditions: Iterable[Column]) -> Column:
+    """As a balanced tree, since a chain over hundreds of columns overflows Spark's stack."""
+    parts = list(conditions) or [F.lit(False)]
+    while len(parts) > 1:
+        parts = [functools.reduce(operator.or_, parts[at : at + 2]) for at in range(0, len(parts), 2)]
+    return parts[0]

@@ -1,0 +1,79 @@
+"""Options that say where rows come from and where a result goes."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from seqmine_spark.errors import OptionError
+from seqmine_spark.options import Options, option, values
+
+INPUT_FORMATS = ("parquet", "csv", "json", "orc", "delta", "spmf")
+OUTPUT_FORMATS = ("parquet", "spmf")
+
+_FORMAT_OF_ENDING = {"tsv": "csv", "jsonl": "json", "ndjson": "json", "txt": "spmf"} | {
+    name: name for name in INPUT_FORMATS
+}
+
+
+def setting(value: Any) -> str:
+    if not isinstance(value, str) or not re.match(r"[^=\s]+=", value):
+        raise ValueError("key=value")
+    return value
+
+
+def settings(pairs: tuple[str, ...] | None) -> dict[str, str]:
+    return dict(pair.split("=", 1) for pair in pairs or ())
+
+
+def _table_name(value: Any) -> str:
+    if not isinstance(value, str) or not re.fullmatch(r"([\w-]+\.){0,2}\w+", value):
+        raise ValueError("table, schema.table or catalog.schema.table, in letters, digits and _")
+    return value
+
+
+@dataclass(frozen=True, kw_only=True)
+class InputOptions(Options):
+    input: str | None = option(values.text, "File, folder or glob to read.")
+    input_table: str | None = option(values.text, "Catalog table to read.")
+    input_format: str | None = option(
+        values.one_of(*INPUT_FORMATS),
+        f"One of {', '.join(INPUT_FORMATS)}. Default: by the file ending, else parquet.",
+    )
+    read_option: tuple[str, ...] | None = option(setting, "key=value for Spark's reader.", many=True)
+    where: str | None = option(values.text, "SQL filter on the input rows.")
+
+    def check(self) -> None:
+        if (self.input is None) == (self.input_table is None):
+            raise OptionError("Give one of input (a file, folder or glob) and input_table.")
+        if self.input_table and self.input_format:
+            raise OptionError("A table knows its format. Leave input_format out, or give input instead.")
+
+    @property
+    def format(self) -> str:
+        ending = re.search(r"\.(\w+?)(?:\.(?:gz|bz2|zst))?/*$", (self.input or "").lower())
+        return self.input_format or _FORMAT_OF_ENDING.get(ending[1] if ending else "", "parquet")
+
+    @property
+    def reader_settings(self) -> dict[str, str]:
+        """Keys are in lower case, since Spark ignores theirs."""
+        return {key.lower(): value for key, value in settings(self.read_option).items()}
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutputOptions(Options):
+    output: str | None = option(values.text, "Folder for the result.")
+    output_table: str | None = option(_table_name, "Catalog table for the result.")
+    output_format: str = option(values.one_of(*OUTPUT_FORMATS), "parquet or spmf.", default="parquet")
+    overwrite: bool = option(
+        values.switch, "Replace an earlier result, once the new one is whole.", default=False
+    )
+
+    def check(self) -> None:
+        if self.output and self.output_table:
+            raise OptionError("output and output_table both name the result. Give only one of them.")
+        if self.output_table and self.output_format != "parquet":
+            raise OptionError(f"A table cannot hold {self.output_format} text. Give output instead.")
+
+    @property
+    def wanted(self) -> bool:
+        return bool(self.output or self.output_table)

@@ -1,0 +1,73 @@
+"""A catalog table as the target of a result. Its record is a table property."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pyspark.errors import AnalysisException
+from pyspark.sql import DataFrame, SparkSession
+
+from seqmine_spark.engine.failures import gist
+from seqmine_spark.errors import OutputError
+from seqmine_spark.io.publishing import NEW, Target
+from seqmine_spark.io.record import record_text
+
+RECORD_PROPERTY = "seqmine.run"
+
+
+class Table(Target):
+    def __init__(self, spark: SparkSession, name: str, input_table: str | None = None):
+        *self.namespace, self.name = name.split(".")
+        self.spark, self.prefix = spark, f"{self.name.lower()}_seqmine_"
+        if input_table and self._full_name(input_table) == self._full_name(name):
+            raise OutputError(f"{name} is both the input and the output. Choose another output_table.")
+
+    def describe(self, draft: str | None = None) -> str:
+        return ".".join([*self.namespace, self.prefix + draft if draft else self.name])
+
+    def drafts(self) -> list[str]:
+        within = f"IN {_quoted('.'.join(self.namespace))}" if self.namespace else ""
+        try:
+            tables = self.spark.sql(f"SHOW TABLES {within} LIKE '{self.prefix}*'").collect()
+        except AnalysisException as failure:
+            raise OutputError(f"Cannot write to {self.describe()}: {gist(failure)}") from failure
+        return [table.tableName.removeprefix(self.prefix) for table in tables]
+
+    def is_taken(self) -> bool:
+        return self.spark.catalog.tableExists(self._at(None))
+
+    def foreign_content(self) -> str | None:
+        properties = self.spark.sql(f"SHOW TBLPROPERTIES {self._at(None)}").collect()
+        return None if any(row.key == RECORD_PROPERTY for row in properties) else "is another table or view"
+
+    def write(self, result: DataFrame, run: str) -> DataFrame:
+        result.write.saveAsTable(self._at(run + NEW))
+        return self.spark.table(self._at(run + NEW))
+
+    def annotate(self, draft: str, record: Mapping[str, Any]) -> None:
+        # DDL takes no parameters. As JSON escapes, a quote cannot end the literal nor a $ name a variable.
+        text = record_text(record).replace("'", r"\u0027").replace("$", r"\u0024")
+        self.spark.sql(f"ALTER TABLE {self._at(draft)} SET TBLPROPERTIES ('{RECORD_PROPERTY}' = r'{text}')")
+
+    def move(self, source: str | None, destination: str | None) -> bool:
+        try:
+            self.spark.sql(f"ALTER TABLE {self._at(source)} RENAME TO {self._at(destination)}")
+        except AnalysisException as failure:
+            if "ALREADY_EXISTS" in str(failure) or "NOT_FOUND" in str(failure):
+                return False
+            raise OutputError(f"Cannot rename {self.describe(source)}: {gist(failure)}") from failure
+        return True
+
+    def delete(self, draft: str) -> None:
+        self.spark.sql(f"DROP TABLE IF EXISTS {self._at(draft)}")
+
+    def _at(self, draft: str | None) -> str:
+        return _quoted(self.describe(draft))
+
+    def _full_name(self, name: str) -> list[str]:
+        current = [self.spark.catalog.currentCatalog(), self.spark.catalog.currentDatabase()]
+        parts = name.replace("`", "").split(".")
+        return [part.lower() for part in [*current[: max(0, 3 - len(parts))], *parts]]
+
+
+def _quoted(name: str) -> str:
+    return ".".join(f"`{part}`" for part in name.split("."))

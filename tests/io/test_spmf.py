@@ -1,0 +1,37 @@
+import pytest
+
+from seqmine_spark.errors import InputError
+from seqmine_spark.io.spmf import read_spmf, spmf_lines
+
+
+@pytest.fixture
+def read(spark, tmp_path):
+    def read(text):
+        (tmp_path / "log.txt").write_text(text)
+        return [row.sequence for row in read_spmf(spark, str(tmp_path / "log.txt"), {}).collect()]
+
+    return read
+
+
+def test_comments_blank_lines_and_a_long_line(read):
+    text = "# note\n% note\n@CONVERTED\n\n12 1 -1  3 -1 -2 \r\n4 -2\n" + "7 -1 " * 20_000 + "-2\n"
+    assert read(text) == [[[12, 1], [3]], [[4]], [[7]] * 20_000]
+
+
+def test_names(read):
+    text = "@ITEM=1=green tea\n@ITEM=2=a=b\n@ITEM=-1=|\n2 1 -1 3 -1 -2\n1 -1 -2\n"
+    assert read(text) == [[["a=b", "green tea"], ["3"]], [["green tea"]]]
+
+
+def test_a_malformed_line_is_named_by_its_number(read):
+    with pytest.raises(InputError, match=r"Line 4 of .*log.txt .*'1 x -1 -2'"):
+        read("# note\n1 -1 -2\n\n1 x -1 -2\n1 -1\n")
+
+
+def test_written_items_cannot_be_taken_for_marks(spark):
+    rows = [([["1", "2"], ["3"]], 5), ([["a b", "-1"], ["x\n", ""]], 2)]
+    patterns = spark.createDataFrame(rows, "pattern array<array<string>>, support long")
+    assert [row[0] for row in spmf_lines(patterns).collect()] == [
+        "1 2 -1 3 -1 #SUP: 5",
+        '"a b" "-1" -1 "x\\n" "" -1 #SUP: 2',
+    ]
