@@ -82,3 +82,8 @@ def as_double(columns: Columns, option: str, name: str) -> Column:
     if not isinstance(kind, T.NumericType):
         raise wrong_type(option, name, kind, "numbers")
     return without_nan(column.cast("double"), T.DoubleType())
+
+
+def quoted(name: str) -> str:
+    """The name as Spark must be given it to take it literally."""
+    return "`" + name.replace("`", "``") + "`"
