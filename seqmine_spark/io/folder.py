@@ -49,7 +49,7 @@ class Folder(Target):
     def foreign_content(self) -> str | None:
         if not self.path.is_folder():
             return "is a file"
-        record = read_record(self.path) or {}
+        record = read_record(self.spark, str(self.path)) or {}
         own = {RECORD_FILE, *record.get("files", ())} if record else set()
         foreign = [name for name in self.path.children() if name not in own]
         return f"holds {foreign[0]}" if foreign else None
@@ -108,8 +108,8 @@ class Folder(Target):
         return OutputError(f"Cannot write to {self.shown}: {cause} Check the path and its permissions.")
 
 
-def read_record(folder: HadoopPath) -> dict[str, Any] | None:
+def read_record(spark: SparkSession, folder: str) -> dict[str, Any] | None:
     try:
-        return parse_record((folder / RECORD_FILE).read_text())
-    except (Py4JJavaError, UnicodeDecodeError):
+        return parse_record((HadoopPath.of(spark, folder) / RECORD_FILE).read_text())
+    except (Py4JJavaError, PySparkException, UnicodeDecodeError):
         return None

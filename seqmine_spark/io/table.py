@@ -9,7 +9,7 @@ from pyspark.sql import DataFrame, SparkSession
 from seqmine_spark.engine.failures import gist
 from seqmine_spark.errors import OutputError
 from seqmine_spark.io.publishing import NEW, Target
-from seqmine_spark.io.record import record_text
+from seqmine_spark.io.record import parse_record, record_text
 
 RECORD_PROPERTY = "seqmine.run"
 
@@ -36,17 +36,16 @@ class Table(Target):
         return self.spark.catalog.tableExists(self._at(None))
 
     def foreign_content(self) -> str | None:
-        properties = self.spark.sql(f"SHOW TBLPROPERTIES {self._at(None)}").collect()
-        return None if any(row.key == RECORD_PROPERTY for row in properties) else "is another table or view"
+        return None if read_record(self.spark, self.describe()) else "is another table or view"
 
     def write(self, result: DataFrame, run: str) -> DataFrame:
         result.write.saveAsTable(self._at(run + NEW))
         return self.spark.table(self._at(run + NEW))
 
     def annotate(self, draft: str, record: Mapping[str, Any]) -> None:
-        # DDL takes no parameters. As JSON escapes, a quote cannot end the literal nor a $ name a variable.
-        text = record_text(record).replace("'", r"\u0027").replace("$", r"\u0024")
-        self.spark.sql(f"ALTER TABLE {self._at(draft)} SET TBLPROPERTIES ('{RECORD_PROPERTY}' = r'{text}')")
+        # In hex it cannot be taken for SQL, nor be redacted whole over a word such as "url".
+        text = record_text(record).encode().hex()
+        self.spark.sql(f"ALTER TABLE {self._at(draft)} SET TBLPROPERTIES ('{RECORD_PROPERTY}' = '{text}')")
 
     def move(self, source: str | None, destination: str | None) -> bool:
         try:
@@ -67,6 +66,12 @@ class Table(Target):
         current = [self.spark.catalog.currentCatalog(), self.spark.catalog.currentDatabase()]
         parts = name.replace("`", "").split(".")
         return [part.lower() for part in [*current[: max(0, 3 - len(parts))], *parts]]
+
+
+def read_record(spark: SparkSession, name: str) -> dict[str, Any] | None:
+    properties = spark.sql(f"SHOW TBLPROPERTIES {_quoted(name.replace('`', ''))}").collect()
+    text = next((row.value for row in properties if row.key == RECORD_PROPERTY), "")
+    return parse_record(bytes.fromhex(text).decode())
 
 
 def _quoted(name: str) -> str:

@@ -1,4 +1,3 @@
-import json
 import subprocess
 import sys
 
@@ -8,12 +7,14 @@ import pytest
 from seqmine_spark.errors import OutputError
 from seqmine_spark.io.folder import Folder
 from seqmine_spark.io.hadoop import HadoopPath
+from seqmine_spark.io.options import InputOptions
 from seqmine_spark.io.publishing import NEW, OLD, Publication, publishing
 from seqmine_spark.io.record import run_record
+from seqmine_spark.io.results import read_result
 from seqmine_spark.io.run_id import LONGEST_RUN, RunId
 from seqmine_spark.io.table import Table
 
-RECORD = run_record("patterns", {"where": "page != '${x}\\'"}, {})
+RECORD = run_record("patterns", {"where": "url != '${x}\\' AND token = 'Secret'"}, {})
 
 
 @pytest.fixture(params=[pytest.param("folder", marks=pytest.mark.classic), "table"])
@@ -126,8 +127,7 @@ def test_the_output_may_not_hold_the_input(spark, tmp_path):
 
 def test_a_table_keeps_its_record_and_spares_others(spark):
     publish(Table(spark, "recorded"), 1)
-    properties = dict(map(tuple, spark.sql("SHOW TBLPROPERTIES recorded").collect()))
-    assert json.loads(properties["seqmine.run"]) == RECORD
+    assert read_result(spark, InputOptions(input_table="recorded"))[1] == RECORD
     spark.sql("ALTER TABLE recorded UNSET TBLPROPERTIES ('seqmine.run')")
     with pytest.raises(OutputError, match="another table"):
         publish(Table(spark, "recorded"), 2, overwrite=True)

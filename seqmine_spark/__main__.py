@@ -1,0 +1,3 @@
+from seqmine_spark.cli import main
+
+main()

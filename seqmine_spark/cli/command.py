@@ -1,0 +1,76 @@
+"""What a command is, and what those that mine have in common."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from seqmine_spark.cli.flags import Sections
+from seqmine_spark.cli.options import Checked, RunOptions
+from seqmine_spark.cli.series import SeriesFlags, asks_for_sax
+from seqmine_spark.errors import OptionError
+from seqmine_spark.io.options import InputOptions, OutputOptions
+from seqmine_spark.options import EventOptions, Options, SequenceOptions
+
+if TYPE_CHECKING:
+    from seqmine_spark.cli.job import Job
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    help: str
+    sections: Sections
+    run: Callable[[Mapping[str, Any]], None]
+    skipped_keys: Collection[str] = ()  # keys of a config file that are meant for another command
+
+    def names(self) -> list[str]:
+        return [name for groups in self.sections.values() for group in groups for name in group.names()]
+
+
+def mining(
+    name: str,
+    action: Callable[[Job], None],
+    *own: type[Options],
+    needs_output: bool = True,
+    writes_spmf: bool = False,
+    skipped_keys: Collection[str] = (),
+) -> Command:
+    """A command that asks something of a database. The action's docstring is its help."""
+
+    def run(given: Mapping[str, Any]) -> None:
+        groups: list[type[Options]] = [*own, InputOptions, *_shape(given), OutputOptions, RunOptions]
+        checked = Checked([group.among(given) for group in groups])
+        if needs_output and not checked[OutputOptions].wanted:
+            raise OptionError("No place for the result. Give output (a folder) or output_table.")
+        if checked[OutputOptions].output_format == "spmf" and not writes_spmf:
+            raise OptionError(f"SPMF text cannot hold the result of {name}. Leave output_format out.")
+        from seqmine_spark.cli.job import run_job  # PySpark loads only once the options are right
+
+        run_job(name, checked, action)
+
+    sections: Sections = {
+        "Input": [InputOptions],
+        "Sequences": [EventOptions, SequenceOptions],
+        "Numeric series": [SeriesFlags],
+        name.capitalize(): own,
+        "Output": [OutputOptions],
+        "Run": [RunOptions],
+    }
+    return Command(name, action.__doc__ or "", sections, run, skipped_keys)
+
+
+def _shape(given: Mapping[str, Any]) -> list[type[Options]]:
+    """The options for what a row of the input is: an event, a point of a series or a whole sequence."""
+    is_spmf = InputOptions.among(given).format == "spmf"
+    if not is_spmf and "sequence_col" not in given:
+        return [EventOptions, SeriesFlags] if asks_for_sax(given) else [EventOptions]
+    for name in given:
+        if name in EventOptions.names() + SeriesFlags.names() and name not in SequenceOptions.names():
+            holder = "SPMF text" if is_spmf else "sequence_col"
+            raise OptionError(
+                f"{name} is for a log of events, but {holder} holds whole sequences. "
+                f"Leave {name} out, or {'give input_format' if is_spmf else 'sequence_col'}."
+            )
+    return [SequenceOptions]

@@ -1,0 +1,50 @@
+"""Options that only commands have."""
+
+from dataclasses import dataclass
+from typing import Any, TypeVar, cast
+
+from seqmine_spark.io.options import setting
+from seqmine_spark.options import Options, option, values
+
+Group = TypeVar("Group", bound=Options)
+
+
+@dataclass(frozen=True)
+class Checked:
+    """All options of one run, found by their class."""
+
+    groups: list[Options]
+
+    def __contains__(self, kind: type[Options]) -> bool:
+        return kind in map(type, self.groups)
+
+    def __getitem__(self, kind: type[Group]) -> Group:
+        return cast(Group, {type(group): group for group in self.groups}[kind])
+
+
+def _rows(value: Any) -> int:
+    if not str(value).isdecimal():
+        raise ValueError("a whole number of at least 0")
+    return int(value)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SessionOptions(Options):
+    master: str | None = option(values.text, "Spark master, outside spark-submit. Default: local[*].")
+    spark_conf: tuple[str, ...] | None = option(setting, "key=value for the Spark session.", many=True)
+    time_zone: str | None = option(
+        values.text, "Zone of calendar days and of times without one, such as Europe/Paris. Default: UTC."
+    )
+    verbose: bool = option(values.switch, "Show Spark's own log.", default=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions(SessionOptions):
+    show: int = option(_rows, "How many leading rows of the result to print.", default=15)
+
+
+@dataclass(frozen=True, kw_only=True)
+class VerifyOptions(Options):
+    verify: bool = option(
+        values.switch, "Check the result with the reference miner before it is published.", default=False
+    )

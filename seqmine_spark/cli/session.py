@@ -1,0 +1,120 @@
+"""The command's Spark session: the one that is there, or a quiet new one."""
+
+import contextlib
+import os
+import re
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO
+
+from py4j.protocol import Py4JJavaError
+from pyspark.errors import PySparkException
+from pyspark.sql import SparkSession
+
+from seqmine_spark.cli.options import SessionOptions
+from seqmine_spark.engine.failures import gist
+from seqmine_spark.errors import OptionError, SeqmineError
+from seqmine_spark.io.options import settings
+from seqmine_spark.stages import stage
+
+TIME_ZONE = "spark.sql.session.timeZone"
+NEEDS_JAVA = "Install Java 17 or 21, and put it on the PATH or set JAVA_HOME."
+MEGABYTE = 2**20
+
+
+@contextlib.contextmanager
+def spark_session(options: SessionOptions, *, uses_tables: bool) -> Iterator[SparkSession]:
+    """Stops the session only if it started it."""
+    given = settings(options.spark_conf)
+    with contextlib.ExitStack() as stack:
+        if spark := SparkSession.getActiveSession():
+            for key, value in given.items():
+                _set(spark, key, value, stack)
+        else:
+            with stage("start Spark"):
+                spark = _start(options, given, uses_tables)
+            stack.callback(spark.stop)
+        # Left alone, Spark takes the machine's zone, and a result would depend on where it was mined.
+        _set(spark, TIME_ZONE, options.time_zone or spark.conf.get(TIME_ZONE, None) or "UTC", stack)
+        yield spark
+
+
+def _set(spark: SparkSession, key: str, value: str, stack: contextlib.ExitStack) -> None:
+    """Change a setting until the stack closes."""
+    before = spark.conf.get(key, None)
+    if before == value:
+        return
+    try:
+        spark.conf.set(key, value)
+    except PySparkException as failure:
+        raise OptionError(f"Spark does not take this {key}: {gist(failure)}") from failure
+    stack.callback(lambda: spark.conf.unset(key) if before is None else spark.conf.set(key, before))
+
+
+def _start(options: SessionOptions, given: dict[str, str], uses_tables: bool) -> SparkSession:
+    if "PYSPARK_GATEWAY_PORT" in os.environ or "SPARK_REMOTE" in os.environ:
+        # spark-submit or Spark Connect has chosen the cluster and its log.
+        return SparkSession.builder.config(map=dict(given)).getOrCreate()
+    _require_java()
+    master = options.master or given.get("spark.master", "local[*]")
+    defaults = {"spark.app.name": "seqmine", "spark.ui.showConsoleProgress": "false"}
+    if master.startswith("local"):
+        defaults |= _local_defaults()
+    if uses_tables:
+        defaults["spark.sql.catalogImplementation"] = "hive"  # the default catalog ends with the process
+    builder = SparkSession.builder.config(map={**defaults, **given}).master(master)
+    with tempfile.TemporaryFile() as jvm_log:
+        try:
+            with contextlib.nullcontext() if options.verbose else _standard_error_to(jvm_log):
+                return builder.getOrCreate()
+        except (PySparkException, Py4JJavaError) as failure:
+            raise _failed_start(failure, jvm_log) from failure
+
+
+def _local_defaults() -> dict[str, str]:
+    os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    defaults = {
+        "spark.ui.enabled": "false",
+        "spark.python.sql.dataFrameDebugging.enabled": "false",  # it doubles the calls into the JVM
+    }
+    if hasattr(os, "sysconf") and "SPARK_DRIVER_MEMORY" not in os.environ:
+        # The one JVM is the whole cluster, so Spark's 1 GB is too little. The rest is the workers'.
+        quarter = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 4 // MEGABYTE
+        defaults["spark.driver.memory"] = f"{min(max(quarter, 1024), 2048 * (os.cpu_count() or 1))}m"
+    return defaults
+
+
+def _require_java() -> None:
+    if home := os.environ.get("JAVA_HOME"):
+        if not shutil.which("java", path=Path(home, "bin")):
+            raise SeqmineError(f"Spark needs Java, and JAVA_HOME ({home}) holds none. {NEEDS_JAVA}")
+    elif not shutil.which("java"):
+        raise SeqmineError(f"Spark needs Java, and none was found. {NEEDS_JAVA}")
+
+
+def _failed_start(failure: Exception, jvm_log: IO[bytes]) -> SeqmineError:
+    jvm_log.seek(0)
+    said = jvm_log.read().decode(errors="replace")
+    if re.search("UnsupportedClassVersionError|Unable to locate a Java Runtime", said):
+        return SeqmineError(f"Spark cannot run on this Java. {NEEDS_JAVA}")
+    cause = re.search(r"^(?:Exception|Error|Invalid|Unrecognized).*", said, re.MULTILINE)
+    return SeqmineError(
+        f"Spark did not start: {cause[0] if cause else gist(failure)} "
+        "Check master and spark_conf; verbose shows Spark's log."
+    )
+
+
+@contextlib.contextmanager
+def _standard_error_to(file: IO[bytes]) -> Iterator[None]:
+    """A process started meanwhile keeps writing to the file. No log setting silences the JVM's start."""
+    saved = os.dup(2)
+    os.dup2(file.fileno(), 2)
+    try:
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)

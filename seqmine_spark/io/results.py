@@ -1,0 +1,21 @@
+"""An earlier result, read back with its record."""
+
+from typing import Any
+
+from pyspark.sql import DataFrame, SparkSession
+
+from seqmine_spark.errors import InputError
+from seqmine_spark.io import folder, table
+from seqmine_spark.io.hadoop import has_jvm
+from seqmine_spark.io.options import InputOptions
+from seqmine_spark.io.reading import read_rows
+
+
+def read_result(spark: SparkSession, source: InputOptions) -> tuple[DataFrame, dict[str, Any]]:
+    """The record is empty for a result that no command wrote."""
+    if source.input is None:
+        return read_rows(spark, source).frame, table.read_record(spark, str(source.input_table)) or {}
+    record = (folder.read_record(spark, source.input) if has_jvm(spark) else None) or {}
+    if record.get("options", {}).get("output_format") == "spmf":
+        raise InputError("A result in SPMF text cannot be read back. Mine again without output_format.")
+    return read_rows(spark, source).frame, record
