@@ -3,16 +3,13 @@
 import contextlib
 
 import pyarrow as pa
-from pyspark.sql.pandas.types import to_arrow_schema
 
 
 def frame(spark, rows, schema):
     """Sent as Arrow, the rows live in the JVM, and no job needs a Python worker to read them."""
-    schema = spark.createDataFrame([], schema).schema
-    arrow_schema = to_arrow_schema(schema)
-    if hasattr(spark, "tvf"):  # Spark 4 takes Arrow tables
-        named = [dict(zip(schema.names, row, strict=True)) for row in rows]
-        return spark.createDataFrame(pa.Table.from_pylist(named, arrow_schema), schema)
+    if rows and hasattr(spark, "tvf"):  # Spark 4 takes Arrow tables
+        schema = spark.createDataFrame([], schema).schema
+        rows = pa.table([list(column) for column in zip(*rows, strict=True)], names=schema.names)
     return spark.createDataFrame(rows, schema)
 
 

@@ -4,6 +4,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
+from seqmine_spark.engine.failures import refusal
 from seqmine_spark.errors import InputError
 
 
@@ -55,12 +56,8 @@ def wrong_type(option: str, name: str, kind: T.DataType, expected: str) -> Input
 
 def or_refuse(converted: Column, given: Column, name: str, complaint: str) -> Column:
     """`converted`, unless it lost a value: then the job fails, inside `own_errors` with an InputError."""
-    message = F.concat(
-        F.lit(f"\n{InputError.__module__}.{InputError.__name__}: Column {name!r} holds '"),
-        given.cast("string"),
-        F.lit(f"', {complaint}\n"),
-    )
-    return F.coalesce(converted, F.when(given.isNotNull(), F.raise_error(message)))
+    message = F.concat(F.lit(f"Column {name!r} holds '"), given.cast("string"), F.lit(f"', {complaint}"))
+    return F.coalesce(converted, F.when(given.isNotNull(), refusal(message)))
 
 
 def trimmed(text: Column) -> Column:
