@@ -1,21 +1,27 @@
 """Every option, declared and checked once."""
 
+from seqmine_spark.options.analysis import ContrastQuery, Prediction, RuleQuery, UtilityQuery
 from seqmine_spark.options.base import Options, option
-from seqmine_spark.options.query import Limits, Query, Scope
+from seqmine_spark.options.query import Limits, Matching, Query, Scope
 from seqmine_spark.options.sax import SaxOptions
 from seqmine_spark.options.sequences import DatabaseOptions, EventOptions, SequenceOptions, StepOptions
 from seqmine_spark.options.time_scale import TimeScale
 
 __all__ = [
+    "ContrastQuery",
     "DatabaseOptions",
     "EventOptions",
     "Limits",
+    "Matching",
     "Options",
+    "Prediction",
     "Query",
+    "RuleQuery",
     "SaxOptions",
     "Scope",
     "SequenceOptions",
     "StepOptions",
     "TimeScale",
+    "UtilityQuery",
     "option",
 ]

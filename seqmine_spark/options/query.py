@@ -15,6 +15,14 @@ KINDS = ("all", "closed", "maximal", "generator")
 ALGORITHMS = ("auto", "prefixspan", "lapin", "spam", "cm-spam", "spade", "cm-spade", "gsp")
 ITEM_FILTERS = ("starts_with", "ends_with", "must_contain", "exclude")
 
+# The vertical algorithms test only the items that extend the parent, which a limit can make unsound.
+_LIMITS = ("min_gap", "max_gap", "max_span", "max_step")
+_REFUSED_BY = {
+    "auto": (),
+    "prefixspan": (),
+    "gsp": ("starts_with", "ends_with", "must_contain", "kind", "top_k"),
+}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Limits(Options):
@@ -37,6 +45,10 @@ class Limits(Options):
     def limits(self) -> "Limits":
         return Limits.among(vars(self))
 
+    @property
+    def is_timed(self) -> bool:
+        return (self.min_gap, self.max_gap, self.max_span) != (None, None, None)
+
     def _require_order(self, lower: str, upper: str) -> None:
         low, high = getattr(self, lower), getattr(self, upper)
         if low is None or high is None:
@@ -48,7 +60,14 @@ class Limits(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Scope(Limits):
+class Matching(Limits):
+    """What every search takes, of given patterns too."""
+
+    task_memory: int = option(values.size, 'What one task may hold, such as "512m".', default="512m")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scope(Matching):
     """Which patterns a search may consider, and what it may spend."""
 
     min_length: int = option(values.count, "Fewest items in a pattern.", default=1)
@@ -68,7 +87,6 @@ class Scope(Limits):
     max_patterns: int = option(
         values.count, "Refuse a search that must enumerate more patterns than this.", default=100_000_000
     )
-    task_memory: int = option(values.size, 'What one task may hold, such as "512m".', default="512m")
 
     def check(self) -> None:
         super().check()
@@ -90,7 +108,7 @@ class Query(Scope):
     min_support: Decimal | None = option(values.fraction, "Least share of sequences that hold a pattern.")
     min_count: int | None = option(values.count, "Least number of sequences that hold a pattern.")
     kind: str = option(values.one_of(*KINDS), f"Which patterns to keep: {', '.join(KINDS)}.", default="all")
-    top_k: int | None = option(values.count, "Keep only this many patterns, those of highest support.")
+    top_k: int | None = option(values.top_k, "Keep only this many patterns, those of highest support.")
     algorithm: str = option(
         values.one_of(*ALGORITHMS), f"One answer at different cost: {', '.join(ALGORITHMS)}.", default="auto"
     )
@@ -104,9 +122,13 @@ class Query(Scope):
                 raise OptionError("No threshold. Give min_support (such as 0.01), min_count or top_k.")
             if self.kind == "maximal":
                 raise OptionError("Maximal patterns depend on a threshold. Give min_support or min_count.")
-        if self.algorithm not in ("auto", "prefixspan", "gsp") and (limits := self.limits.given()):
+        if self.top_k is not None and self.top_k > self.max_patterns:
             raise OptionError(
-                f"algorithm {self.algorithm} does not take {', '.join(limits)}. Leave algorithm at auto."
+                f"top_k ({self.top_k:,}) is above max_patterns ({self.max_patterns:,}). Lower it."
+            )
+        if refused := [name for name in self.given() if name in _REFUSED_BY.get(self.algorithm, _LIMITS)]:
+            raise OptionError(
+                f"algorithm {self.algorithm} does not take {', '.join(refused)}. Leave algorithm at auto."
             )
 
     def threshold(self, sequences: int) -> int:

@@ -1,5 +1,6 @@
 """Time as the miner sees it: whole ticks."""
 
+import math
 from dataclasses import dataclass
 from datetime import timedelta
 from fractions import Fraction
@@ -33,6 +34,12 @@ class TimeScale:
                 )
             millionths = round(duration * MILLION)
         return Fraction(millionths * self.ticks_per_unit, MILLION)
+
+    def at_most(self, name: str, duration: Duration | None) -> int | None:
+        return None if duration is None else math.floor(self.ticks(name, duration))
+
+    def at_least(self, name: str, duration: Duration | None) -> int | None:
+        return None if duration is None else math.ceil(self.ticks(name, duration))
 
 
 WHOLE_NUMBERS = TimeScale(1, is_clock=False)

@@ -10,6 +10,7 @@ from typing import Any
 
 Duration = timedelta | Decimal
 
+MAX_TOP_K = 5_000_000
 CALENDAR_UNITS = ("day", "week", "month")
 
 _MICROSECONDS = {"us": 1, "ms": 10**3, "s": 10**6, "m": 60 * 10**6, "h": 3600 * 10**6, "d": 86400 * 10**6}
@@ -39,6 +40,26 @@ def fraction(value: Any) -> Decimal:
     if not 0 < exact <= 1:
         raise ValueError(expected)
     return exact
+
+
+def probability(value: Any) -> Decimal:
+    expected = "a fraction from 0 to 1"
+    if not 0 <= (exact := number(value, expected)) <= 1:
+        raise ValueError(expected)
+    return exact
+
+
+def positive(value: Any) -> Decimal:
+    expected = "a number above 0"
+    if (exact := number(value, expected)) <= 0:
+        raise ValueError(expected)
+    return exact
+
+
+def top_k(value: Any) -> int:
+    if (k := count(value)) > MAX_TOP_K:
+        raise ValueError(f"at most {MAX_TOP_K:,}; for more patterns, give a threshold instead")
+    return k
 
 
 def duration(value: Any) -> Duration:

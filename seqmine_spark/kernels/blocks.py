@@ -1,0 +1,58 @@
+"""Passes over a block of coded sequences, before any search."""
+
+from seqmine_spark.kernels.jit import Array, fields, kernel, wide
+
+ITEM_COUNT = fields(sequences="u4", events="u4", joined="u4", seen_in="u4")
+DROPPED = 0xFFFFFFFF
+
+
+@kernel
+def count_items(codes: Array, step_offsets: Array, sequence_offsets: Array, counts: Array) -> bool:
+    """Count each item's sequences, events, and events after another in a step.
+
+    Returns whether the codes ascend within every step.
+    """
+    ascending = True
+    for sequence in range(len(sequence_offsets) - 1):
+        first, last = wide(sequence_offsets[sequence]), wide(sequence_offsets[sequence + 1])
+        start, end = wide(step_offsets[first]), wide(step_offsets[last])
+        for event in range(start, end):
+            count = counts[codes[event]]
+            count.sequences += count.seen_in != sequence + 1
+            count.events += 1
+            count.seen_in = sequence + 1
+        if end - start > last - first:
+            for step in range(first, last):
+                for event in range(wide(step_offsets[step]) + 1, wide(step_offsets[step + 1])):
+                    counts[codes[event]].joined += 1
+                    ascending &= codes[event - 1] < codes[event]
+    return ascending
+
+
+@kernel
+def recode(
+    codes: Array,
+    step_offsets: Array,
+    first_step: Array,
+    past_step: Array,
+    new_code: Array,
+    kept_codes: Array,
+    kept_step_offsets: Array,
+    kept_sequence_offsets: Array,
+    kept_steps: Array,
+) -> None:
+    """Copy a range of steps from each sequence under new codes, without DROPPED items and emptied steps."""
+    events = steps = 0
+    kept_step_offsets[0] = kept_sequence_offsets[0] = 0
+    for sequence in range(len(first_step)):
+        for step in range(wide(first_step[sequence]), wide(past_step[sequence])):
+            before, event, end = events, wide(step_offsets[step]), wide(step_offsets[step + 1])
+            while event < end:
+                code = new_code[codes[event]]
+                kept_codes[events] = code
+                events += code != DROPPED
+                event += 1
+            kept_steps[steps] = step
+            kept_step_offsets[steps + 1] = events
+            steps += events > before
+        kept_sequence_offsets[sequence + 1] = steps

@@ -1,0 +1,69 @@
+"""Keeps compiled kernels on disk.
+
+Numba's own cache misses an edit to a callee in another file, raises where it cannot write beside the
+source or in a zip, and can mix up two signatures that two workers save at once.
+"""
+
+import contextlib
+import functools
+import hashlib
+import os
+import pickle
+import sys
+import tempfile
+import uuid
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core import caching, compiler, serialize
+
+
+class KernelCache(caching.NullCache):  # type: ignore[misc]
+    """One file for each kernel, signature and processor."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        target_context.refresh()
+        try:
+            saved = pickle.loads(self._path(sig, target_context).read_bytes())
+        except (OSError, EOFError, pickle.UnpicklingError):
+            return None
+        return compiler.CompileResult._rebuild(target_context, *saved)
+
+    def save_overload(self, sig: Any, compiled: Any) -> None:
+        with contextlib.suppress(OSError):
+            path = self._path(sig, compiled.target_context)
+            draft = path.with_suffix(f".{uuid.uuid4().hex}")
+            draft.write_bytes(serialize.dumps(compiled._reduce()))
+            draft.replace(path)
+
+    def _path(self, sig: Any, target_context: Any) -> Path:
+        variant = repr((sig, target_context.codegen().magic_tuple(), numba.config.BOUNDSCHECK))
+        return _folder() / f"{self._name}-{_digest(variant.encode())}"
+
+
+@functools.cache
+def _folder() -> Path:
+    files = sorted(resources.files(__package__).iterdir(), key=lambda file: file.name)
+    sources = b"".join(file.read_bytes() for file in files if file.name.endswith(".py"))
+    version = _digest(sources + f"{numba.__version__} {sys.version}".encode())
+    user = os.getuid() if hasattr(os, "getuid") else 0
+    places = (numba.config.CACHE_DIR, os.environ.get("XDG_CACHE_HOME", "~/.cache"), tempfile.gettempdir())
+    for place in filter(None, places):
+        with contextlib.suppress(OSError, RuntimeError):
+            root = Path(place).expanduser() / f"seqmine-{user}"
+            root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # What is loaded from here runs as code, so nobody else may own the folder.
+            if root.lstat().st_uid == user:
+                (root / version).mkdir(exist_ok=True)
+                if os.access(root / version, os.W_OK):
+                    return root / version
+    raise PermissionError("no folder for compiled kernels")
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]

@@ -1,0 +1,153 @@
+"""Finding a pattern's frequent extensions, in either form, and the choice between the forms."""
+
+from seqmine_spark.kernels.database import JOINS, Database
+from seqmine_spark.kernels.giants import Giants, giants_holding
+from seqmine_spark.kernels.jit import Array, Record, inlined, kernel, routine, wide
+from seqmine_spark.kernels.state import ALWAYS, FREE, NEVER, Counters, Stack
+from seqmine_spark.kernels.tables import NO_SLOT, Projection, Table
+from seqmine_spark.kernels.vectors import popcount
+
+# Work is counted in tests of one vector, about a third of a nanosecond each.
+EVENT_WORK = 10
+END_WORK = 30
+TEST_WORK = 8
+NODE_WORK = 100
+
+
+@inlined
+def _offer(children: Array, node: Record, token: int, support: int, guide: int, least: int) -> None:
+    child = children[node.children_to]
+    child.token, child.support, child.guide = token, support, guide
+    node.children_to += support >= least
+
+
+@inlined
+def _pair_bit(pairs: Array, item: int, token: int, alphabet: int) -> tuple[int, int]:
+    """The word and bit of a pair in the co-occurrence map. Pairs may share one, which only prunes less."""
+    bit = (2 * alphabet * item + token) & (64 * len(pairs) - 1)
+    return bit >> 6, 1 << (bit & 63)
+
+
+@kernel
+def mark_pairs(nodes: Array, alphabet: int, pairs: Array) -> None:
+    for row in range(len(nodes)):
+        if nodes[row].length == 2:
+            word, bit = _pair_bit(
+                pairs, wide(nodes[nodes[row].parent].token) >> 1, wide(nodes[row].token), alphabet
+            )
+            pairs[word] |= bit
+
+
+@routine
+def offer_counted(
+    counters: Counters, touched: int, guide: Array, children: Array, node: Record, least: int
+) -> None:
+    """List the children from a horizontal count."""
+    if node.guide == FREE:
+        for index in range(touched):
+            token = wide(counters.touched[index])
+            _offer(children, node, token, wide(counters.of_token[token].sequences), FREE, least)
+    else:
+        for index in range(wide(guide[node.guide].children_from), wide(guide[node.guide].children_to)):
+            token = wide(guide[index].token)
+            _offer(children, node, token, wide(counters.of_token[token].sequences), index, least)
+
+
+@inlined
+def offer_tested(
+    table: Table, slot_of: Array, pairs: Array, guide: Array, stack: Stack, depth: int, settings: Record
+) -> int:
+    """List the children by testing candidates in the table. Returns the number of tests.
+
+    Without a guide, only an item that extends the parent can extend the child.
+    """
+    node, parent, children = stack.frames[depth], stack.frames[depth - 1], stack.children
+    level, least = depth - settings.table_base, least_support(node, settings)
+    guided, can_join, tests = node.guide != FREE, node.itemset_size < settings.max_itemset_size, 0
+    start = wide(guide[node.guide].children_from) if guided else parent.children_from
+    stop = wide(guide[node.guide].children_to) if guided else parent.children_to
+    for joins in range(1 + can_join):
+        for index in range(start, stop):
+            token = wide(guide[index].token) if guided else wide(children[index].token)
+            if joins and not guided:
+                if token <= node.token or (token ^ node.token) & JOINS:
+                    continue
+                token |= JOINS
+            if token & JOINS != joins:
+                continue
+            if len(pairs):
+                word, bit = _pair_bit(pairs, node.token >> 1, token, settings.alphabet)
+                if not pairs[word] & bit:
+                    continue
+            support = table.support(level, wide(slot_of[token >> 1]), joins == 1)
+            _offer(children, node, token, support, index if guided else FREE, least)
+            tests += 1
+    return tests
+
+
+@inlined
+def least_support(node: Record, settings: Record) -> int:
+    """What a child needs without the giants."""
+    return int(settings.threshold - popcount(node.giants))
+
+
+@routine
+def add_giants(db: Database, giants: Giants, stack: Stack, depth: int, settings: Record) -> None:
+    node = stack.frames[depth]
+    stop, node.children_to = node.children_to, node.children_from
+    for index in range(node.children_from, stop):
+        child = stack.children[index]
+        stack.frames[depth + 1].token = child.token
+        support = wide(child.support) + popcount(
+            giants_holding(db, giants, stack.frames, depth + 1, settings)
+        )
+        _offer(stack.children, node, wide(child.token), support, wide(child.guide), settings.threshold)
+
+
+@inlined
+def _give_slot(projection: Projection, item: int, settings: Record) -> None:
+    if projection.slot_of[item] == NO_SLOT:
+        projection.slot_of[item], projection.item_of[settings.slots] = settings.slots, item
+        settings.slots += 1
+
+
+@routine
+def prefers_table(
+    projection: Projection,
+    counters: Array,
+    guide: Array,
+    stack: Stack,
+    depth: int,
+    read: int,
+    settings: Record,
+) -> bool:
+    """Whether the next level costs less in a table than horizontally. If so, its items have slots."""
+    node = stack.frames[depth]
+    if settings.tables == NEVER or (node.guide != FREE and not settings.tables_guided):
+        return False
+    if depth + 1 >= settings.max_length:
+        return False
+    for slot in range(settings.slots):
+        projection.slot_of[projection.item_of[slot]] = NO_SLOT
+    settings.slots = events = supports = 0
+    for index in range(node.children_from, node.children_to):
+        child = stack.children[index]
+        _give_slot(projection, wide(child.token) >> 1, settings)
+        events += wide(counters[child.token].ends)
+        supports += wide(child.support)
+    tests = settings.slots * (node.children_to - node.children_from)
+    if node.guide != FREE:
+        tests, start, stop = 0, node.guide, node.guide + 1
+        while start < stop:
+            start, stop = wide(guide[start].children_from), wide(guide[stop - 1].children_to)
+            tests += 3 * (stop - start)
+            for index in range(start, stop):
+                _give_slot(projection, wide(guide[index].token) >> 1, settings)
+    for member in range(node.itemset_size):
+        _give_slot(projection, stack.frames[depth - member].token >> 1, settings)
+
+    vectors = 1 + node.support * settings.vectors_per_sequence + events * settings.vectors_per_event
+    vertical = tests * (vectors + TEST_WORK) + 4 * settings.slots * vectors
+    horizontal = supports * (END_WORK + EVENT_WORK * read / node.support / 2)
+    settings.vectors = vectors
+    return bool(settings.tables == ALWAYS or vertical < settings.table_bias * horizontal)

@@ -1,0 +1,141 @@
+"""The horizontal form (PrefixSpan): a pattern is the list of events at which its matches end.
+
+One pass over what may follow those ends counts every extension, and a second hands each frequent
+extension its own ends. Nothing is copied. In `a (bc) a | b c | (ab)`, the pattern `b` ends at events
+1, 4 and 7; the first pass finds `(bc)`, `b a` and `b c`, which end at 2, 3 and 5.
+"""
+
+from seqmine_spark.kernels.database import JOINS, Database
+from seqmine_spark.kernels.jit import Array, Record, inlined, routine, wide
+from seqmine_spark.kernels.state import Counters, Ends
+
+
+@routine
+def first_ends(db: Database, ends: Ends, node: Record, all_ends: bool) -> int:
+    """Give a pattern of one item its ends, from the index. Returns its support."""
+    item, at = node.token >> 1, node.ends_from
+    support, previous = 0, -1
+    for entry in range(wide(db.index_offsets[item]), wide(db.index_offsets[item + 1])):
+        event = db.index[entry]
+        sequence = wide(db.links[event].sequence)
+        ends.events[at] = event
+        if len(db.span_to):
+            ends.span_to[at] = db.span_to[event]
+        at += all_ends | (sequence != previous)
+        support += sequence != previous
+        previous = sequence
+    node.ends_to = at
+    return support
+
+
+@inlined
+def window(links: Array, ends: Ends, at: int, stop: int) -> tuple[int, int]:
+    """The events that may follow an end, short of those that the next end reaches.
+
+    A later end has a start that is no earlier, so it serves every event that both reach at least as well.
+    """
+    here = links[ends.events[at]]
+    past = wide(here.next_to)
+    if at + 1 < stop:
+        past = min(past, wide(links[ends.events[at + 1]].next_from))
+    if len(ends.span_to):
+        past = min(past, wide(ends.span_to[at]))
+    return wide(here.next_from), past
+
+
+@inlined
+def _count(counters: Counters, token: int, stamp: int, touched: int) -> int:
+    counter = counters.of_token[token]
+    counters.touched[touched] = token
+    touched += counter.ends == 0
+    counter.sequences += counter.seen_in != stamp
+    counter.ends += 1
+    counter.seen_in = stamp
+    return touched
+
+
+@routine
+def count_extensions(
+    tokens: Array, links: Array, ends: Ends, counters: Counters, node: Record, joins: bool
+) -> tuple[int, int]:
+    """Count every one-item extension. Returns the number of tokens touched and of events read."""
+    touched = read = 0
+    stop = node.ends_to
+    for at in range(node.ends_from, stop):
+        end = wide(ends.events[at])
+        stamp = wide(links[end].sequence) + 1
+        if joins:
+            for event in range(end + 1, wide(links[end].step_end)):
+                touched = _count(counters, wide(tokens[event]), stamp, touched)
+                read += 1
+        first, past = window(links, ends, at, stop)
+        for event in range(first, past):
+            touched = _count(counters, wide(tokens[event]) & ~JOINS, stamp, touched)
+            read += 1
+    return touched, read
+
+
+@inlined
+def _deliver(counter: Record, ends: Ends, event: int, parent: int, stamp: int, all_ends: bool) -> None:
+    # An unwanted token has cursor 0, a spare slot. Writing there is cheaper than a branch.
+    at = wide(counter.cursor)
+    ends.events[at] = event
+    if len(ends.span_to):
+        ends.span_to[at] = ends.span_to[parent]
+    counter.cursor = at + ((at != 0) & (all_ends | (counter.seen_in != stamp)))
+    counter.seen_in = stamp
+
+
+@routine
+def project(
+    tokens: Array,
+    links: Array,
+    ends: Ends,
+    counters: Array,
+    children: Array,
+    node: Record,
+    joins: bool,
+    all_ends: bool,
+) -> None:
+    """Give each child its ends, straight after `count_extensions`."""
+    for index in range(node.children_from, node.children_to):
+        child = children[index]
+        counter = counters[child.token]
+        child.ends_from = node.ends_top
+        child.ends_to = node.ends_top + wide(counter.ends if all_ends else counter.sequences)
+        if counter.ends:
+            counter.cursor, counter.seen_in = node.ends_top, 0
+        node.ends_top = wide(child.ends_to) + 1
+    stop = node.ends_to
+    for at in range(node.ends_from, stop):
+        end = wide(ends.events[at])
+        stamp = wide(links[end].sequence) + 1
+        if joins:
+            for event in range(end + 1, wide(links[end].step_end)):
+                _deliver(counters[tokens[event]], ends, event, at, stamp, all_ends)
+        first, past = window(links, ends, at, stop)
+        for event in range(first, past):
+            _deliver(counters[wide(tokens[event]) & ~JOINS], ends, event, at, stamp, all_ends)
+
+
+@inlined
+def clear(counters: Counters, touched: int) -> None:
+    for index in range(touched):
+        counter = counters.of_token[counters.touched[index]]
+        counter.sequences = counter.ends = counter.seen_in = counter.cursor = 0
+
+
+@inlined
+def add_keys(tally: Array, keys: Array, sequence: int) -> None:
+    for column in range(len(tally)):
+        tally[column] += keys[sequence, column]
+
+
+@routine
+def tally_ends(links: Array, keys: Array, events: Array, node: Record, tally: Array) -> None:
+    previous = -1
+    for at in range(node.ends_from, node.ends_to):
+        sequence = wide(links[events[at]].sequence)
+        if sequence != previous:
+            add_keys(tally, keys, sequence)
+        previous = sequence

@@ -1,0 +1,104 @@
+"""What a search remembers. It lives in arrays, so that the search can pause and resume."""
+
+from typing import NamedTuple
+
+from seqmine_spark.kernels.jit import Array, fields
+
+# Roles of an item, as bits.
+STARTS, ENDS, REQUIRED = 1, 2, 4
+
+# When a subtree goes from the horizontal form into the table.
+NEVER, WHEN_CHEAPER, ALWAYS = 0, 1, 2
+
+FREE = -1
+"""In place of a guide node: all frequent extensions are searched."""
+
+SETTINGS = fields(
+    threshold="i8",
+    min_length="i8",
+    max_length="i8",
+    max_itemset_size="i8",
+    last_starter="i8",  # the highest item that may satisfy starts_with
+    no_repeats="?",
+    hereditary="?",  # every part of a frequent pattern is frequent
+    bounded="?",  # a limit can rule out the earliest match and leave a later one
+    all_ends="?",  # keep every end of a match in a sequence, not only the first
+    absorbs_in_itemsets="?",
+    pauses_at_reports="?",
+    tables="i8",
+    tables_guided="?",
+    vectors_per_sequence="f8",
+    vectors_per_event="f8",
+    alphabet="i8",
+    table_bias="f8",
+    sample_size="f8",
+    # These change as the search goes.
+    depth="i8",
+    found="i8",
+    work="i8",
+    table_base="i8",  # the depth that is level 0 of the table
+    slots="i8",
+    vectors="f8",  # in a row of the table
+    ends_room="i8",  # beyond these, the next node might not fit
+    children_room="i8",
+    tick="i8",
+    random="u8",
+)
+
+FRAME = fields(
+    token="i8",
+    support="i8",
+    itemset_size="i8",
+    missing="i8",  # required items that the pattern lacks
+    started="?",
+    ended="?",
+    in_table="?",  # the children are
+    giants="i8",  # one bit for each giant that holds the pattern
+    ends_from="i8",
+    ends_to="i8",
+    ends_top="i8",  # past the children's ends
+    children_from="i8",
+    children_to="i8",
+    next_child="i8",
+    stop_child="i8",
+    guide="i8",
+    row="i8",
+    weight="f8",
+)
+CHILD = fields(token="u4", support="u4", ends_from="u4", ends_to="u4", guide="i4")
+COUNTER = fields(sequences="u4", ends="u4", seen_in="u4", cursor="u4")
+ITEM = fields(role="u4", uses="u4")
+GUIDE = fields(token="u4", children_from="u4", children_to="u4", reports="?", opens="?")
+NODE = fields(parent="i4", token="u4", length="i4", reported="?", support="i8")
+
+
+class Ends(NamedTuple):
+    """Where matches end. A pattern owns a range of these, in ascending order of event."""
+
+    events: Array
+    span_to: Array
+    """Under max_span, the event before which the match that starts latest must end."""
+
+
+class Counters(NamedTuple):
+    """Scratch for one horizontal pass; all zero between passes."""
+
+    of_token: Array
+    touched: Array
+
+
+class Stack(NamedTuple):
+    """The path from the empty pattern (frame 0) to the current one, and each frame's frequent children."""
+
+    frames: Array
+    children: Array
+    items: Array
+
+
+class Output(NamedTuple):
+    """One row for each pattern visited. An empty array is not asked for."""
+
+    nodes: Array
+    tallies: Array
+    weights: Array
+    """For a sample: how many patterns, and how much work, the row stands for."""

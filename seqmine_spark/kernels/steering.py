@@ -1,0 +1,81 @@
+"""What narrows a search: the query's filters, the bar for the top k, and the draw for a sample."""
+
+import numpy as np
+
+from seqmine_spark.kernels.database import JOINS
+from seqmine_spark.kernels.jit import Array, Record, inlined, routine, wide
+from seqmine_spark.kernels.state import ENDS, REQUIRED, STARTS
+
+SUPPORT_STRATA = 96
+DEPTH_STRATA = 64
+
+
+@inlined
+def admit(node: Record, parent: Record, item: Record, settings: Record) -> bool:
+    """Carry the filters from a parent to its child. False if nothing from the child on can pass them."""
+    joins = node.token & JOINS != 0
+    node.itemset_size = parent.itemset_size + 1 if joins else 1
+    node.missing = parent.missing - ((item.role & REQUIRED != 0) & (item.uses == 0))
+    node.started = parent.started | (item.role & STARTS != 0)
+    node.ended = (joins & parent.ended) | (item.role & ENDS != 0)
+    if not parent.started and not joins and parent.itemset_size > 0:
+        return False
+    if not node.started and (
+        node.token >> 1 > settings.last_starter or node.itemset_size >= settings.max_itemset_size
+    ):
+        return False
+    return not (settings.no_repeats and item.uses > 0)
+
+
+@inlined
+def passes(node: Record, depth: int, settings: Record) -> bool:
+    return bool(node.started & node.ended & (node.missing == 0) & (depth >= settings.min_length))
+
+
+@routine
+def can_pass_below(node: Record, children: Array, items: Array) -> bool:
+    """In a hereditary search, whatever item comes later is among the children already."""
+    can_end, can_complete = node.ended, node.missing == 0
+    for index in range(node.children_from, node.children_to):
+        item = items[wide(children[index].token) >> 1]
+        can_end |= item.role & ENDS != 0
+        can_complete |= (item.role & REQUIRED != 0) & (item.uses == 0)
+    return bool(can_end & can_complete)
+
+
+@inlined
+def rank(support: int, length: int) -> int:
+    """Higher for the pattern that top_k prefers. It only falls as a pattern grows."""
+    return (support << 31) + (0x7FFFFFFF - length)
+
+
+@routine
+def raise_bar(heap: Array, newcomer: int, settings: Record) -> None:
+    """Let a rank replace the lowest of the k best."""
+    at = 0
+    while 2 * at + 1 < len(heap):
+        child = 2 * at + 1
+        child += child + 1 < len(heap) and heap[child + 1] < heap[child]
+        if heap[child] >= newcomer:
+            break
+        heap[at], at = heap[child], child
+    heap[at] = newcomer
+    settings.threshold = max(settings.threshold, heap[0] >> 31)
+
+
+@routine
+def draw(strata: Array, node: Record, depth: int, settings: Record) -> bool:
+    """Whether a sample goes on below a node, which then also stands for those passed over.
+
+    This is Knuth's estimator with Chen's strata: patterns alike in length and support share a quota.
+    """
+    band = min(int(3 * np.log2(node.support / settings.threshold)), SUPPORT_STRATA - 1)
+    stratum = min(depth, DEPTH_STRATA - 1) * SUPPORT_STRATA + band
+    strata[stratum] += node.weight
+    fair_weight = strata[stratum] / settings.sample_size
+    if node.weight >= fair_weight:
+        return True
+    settings.random = settings.random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    drawn = settings.random / 2.0**64 < node.weight / fair_weight
+    node.weight = fair_weight
+    return bool(drawn)

@@ -1,0 +1,89 @@
+"""Loops over trees of patterns, in which a node is its parent's pattern and one more token."""
+
+from seqmine_spark.kernels.database import JOINS, seek
+from seqmine_spark.kernels.jit import Array, kernel, wide
+
+# What the neighbours of a pattern say of it, as bits.
+NOT_MAXIMAL, NOT_CLOSED, NOT_GENERATOR = 1, 2, 4
+
+
+@kernel
+def spell(nodes: Array, rows: Array, codes: Array, step_offsets: Array, pattern_offsets: Array) -> int:
+    """Write the rows' patterns as Arrow lays out nested lists, filling from the back.
+
+    Returns the first used entry of `step_offsets`; `pattern_offsets` counts from its start.
+    """
+    at, step = len(codes), len(codes)
+    step_offsets[step], pattern_offsets[len(rows)] = at, step
+    for pattern in range(len(rows) - 1, -1, -1):
+        row = wide(rows[pattern])
+        while row >= 0:
+            node = nodes[row & 0x7FFFFFFF]
+            at -= 1
+            codes[at] = wide(node.token) >> 1
+            step_offsets[step - 1] = at
+            step -= ~wide(node.token) & JOINS
+            row = wide(node.parent)
+        pattern_offsets[pattern] = step
+    return step
+
+
+@kernel
+def compare_neighbours(nodes: Array, tokens: Array, offsets: Array, pending: Array, verdicts: Array) -> None:
+    """Compare each pattern with those that lack one of its items.
+
+    The children of node n are the nodes offsets[n + 1] to offsets[n + 2], by token. Below a node, each
+    pattern has a twin below the node's parent, so the two subtrees are walked side by side.
+    """
+    for inserted in range(len(nodes)):
+        pending[0, 0], pending[0, 1], waiting = inserted, nodes[inserted].parent, 1
+        while waiting:
+            waiting -= 1
+            longer, shorter = wide(pending[waiting, 0]), wide(pending[waiting, 1])
+            if shorter >= 0 and nodes[longer].reported and nodes[shorter].reported:
+                same = nodes[longer].support == nodes[shorter].support
+                verdicts[shorter] |= NOT_MAXIMAL | (same * NOT_CLOSED)
+                verdicts[longer] |= same * NOT_GENERATOR
+            # Without the item that opened a step, the next item of that step opens it.
+            mask = ~JOINS if longer == inserted and not tokens[inserted] & JOINS else -1
+            start, stop = wide(offsets[shorter + 1]), wide(offsets[shorter + 2])
+            for child in range(wide(offsets[longer + 1]), wide(offsets[longer + 2])):
+                token = wide(tokens[child]) & mask
+                if stop - start > 32:
+                    start = seek(tokens, start, stop, token)
+                while start < stop and wide(tokens[start]) < token:
+                    start += 1
+                if start < stop and wide(tokens[start]) == token:
+                    pending[waiting, 0], pending[waiting, 1] = child, start
+                    waiting += 1
+
+
+@kernel
+def keep_extremes(
+    codes: Array, step_offsets: Array, pattern_offsets: Array, groups: Array, longest: bool, kept: Array
+) -> int:
+    """Keep the patterns that no other in their group contains (`longest`), or that contain no other.
+
+    Groups are runs, sorted so that the extreme comes first. Returns how many were written to `kept`.
+    """
+    count = group_start = 0
+    for pattern in range(len(groups)):
+        if pattern and groups[pattern] != groups[pattern - 1]:
+            group_start = count
+        covered = False
+        for earlier in range(count - 1, group_start - 1, -1):
+            part, whole = (pattern, wide(kept[earlier])) if longest else (wide(kept[earlier]), pattern)
+            wanted, stop = wide(pattern_offsets[part]), wide(pattern_offsets[part + 1])
+            for step in range(wide(pattern_offsets[whole]), wide(pattern_offsets[whole + 1])):
+                item, end = wide(step_offsets[wanted]), wide(step_offsets[wanted + 1])
+                for event in range(wide(step_offsets[step]), wide(step_offsets[step + 1])):
+                    item += item < end and codes[item] == codes[event]
+                wanted += item == end
+                if wanted == stop:
+                    covered = True
+                    break
+            if covered:
+                break
+        kept[count] = pattern
+        count += not covered
+    return count

@@ -1,0 +1,79 @@
+"""Small operations on NumPy arrays."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from seqmine_spark.kernels.jit import Array
+
+
+def sort_order(*columns: Array) -> Array:
+    """The stable order of rows by integer columns, the first most significant.
+
+    It sorts bits of the columns packed with the row number, which is many times faster than `np.lexsort`.
+    """
+    rows = len(columns[0])
+    row_bits = max(rows - 1, 1).bit_length()
+    order = None
+    for digits in _digits(columns, 64 - row_bits) if rows else ():
+        packed = (digits if order is None else digits[order]) << np.uint64(row_bits)
+        packed |= np.arange(rows, dtype=np.uint64)
+        packed.sort()
+        packed &= np.uint64((1 << row_bits) - 1)
+        order = packed.view(np.int64) if order is None else order[packed.view(np.int64)]
+    return np.arange(rows) if order is None else order
+
+
+def _digits(columns: Sequence[Array], width: int) -> list[Array]:
+    """The columns as one long number, in digits of `width` bits, the least significant first."""
+    digits: list[Array] = []
+    used = width
+    for column in reversed(columns):
+        rest = (column.astype(np.int64) - np.int64(column.min())).view(np.uint64)
+        bits = int(rest.max()).bit_length()
+        while bits:
+            if used == width:
+                digits.append(np.zeros(len(rest), np.uint64))
+                used = 0
+            taken = min(bits, width - used)
+            digits[-1] |= (rest & np.uint64((1 << taken) - 1)) << np.uint64(used)
+            rest >>= np.uint64(taken)
+            used, bits = used + taken, bits - taken
+    return digits
+
+
+def changes(*columns: Array) -> Array:
+    """Whether each row differs from the one before it. The first does."""
+    changed = np.zeros(len(columns[0]), bool)
+    changed[:1] = True
+    for column in columns:
+        changed[1:] |= column[1:] != column[:-1]
+    return changed
+
+
+def run_offsets(starts: Array) -> Array:
+    """The offsets of the runs that begin wherever `starts` is true."""
+    return np.append(np.flatnonzero(starts), len(starts)).astype(np.uint32)
+
+
+def offsets_of(sizes: Array) -> Array:
+    offsets = np.zeros(len(sizes) + 1, np.uint32)
+    np.cumsum(sizes, out=offsets[1:], dtype=np.uint32)
+    return offsets
+
+
+def owners(offsets: Array) -> Array:
+    """For each element, the run that it lies in."""
+    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+
+
+def ranges(starts: Array, stops: Array) -> Array:
+    """The numbers of all the ranges [start, stop), one range after another."""
+    sizes = stops.astype(np.int64) - starts
+    return np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
+
+
+def slices(sizes: Array, capacity: float) -> list[slice]:
+    """Cut a row of things into neighbours that fill about `capacity`, overshooting by less than one thing."""
+    bounds = run_offsets(changes((np.cumsum(sizes) - sizes) // capacity)).tolist()
+    return [slice(start, stop) for start, stop in zip(bounds, bounds[1:], strict=False)]

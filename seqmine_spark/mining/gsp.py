@@ -1,0 +1,49 @@
+"""GSP's candidate generation: `a b c` is a candidate if `a b` and `b c` are frequent.
+
+Only the first and the last item are dropped, which keeps the join sound under every limit.
+"""
+
+import numpy as np
+
+from seqmine_spark.kernels.database import JOINS
+from seqmine_spark.mining.arrays import ranges
+from seqmine_spark.mining.block import Block
+from seqmine_spark.mining.counting import count
+from seqmine_spark.mining.problem import Problem
+from seqmine_spark.mining.tree import ROOT, Guide, Tree
+
+
+def count_level(block: Block, problem: Problem, known: Tree, length: int) -> Tree:
+    """The supports in one block of the candidates of this length. `known` is the merged tree of shorter ones."""
+    problem = problem.unfiltered()
+    if length <= 2:
+        # Every pair is a candidate, so those that occur are counted without being listed.
+        counts = count(
+            block,
+            problem,
+            Guide.of(Tree.of_items(len(problem.items)), opens=length == 2),
+            extensions=length == 2,
+        )
+    else:
+        counts = count(block, problem, Guide.of(_candidates(known, length)))
+    return counts.reporting(counts.nodes["length"] == length)
+
+
+def _candidates(known: Tree, length: int) -> Tree:
+    parents, tokens = known.nodes["parent"].astype(np.int64), known.nodes["token"]
+    keys = (parents << 32) + tokens
+    # The node of each pattern without its first item.
+    tails = np.full(len(known), ROOT)
+    for depth, rows in enumerate(known.levels()[1:]):
+        last = tokens[rows] if depth else tokens[rows] & ~np.uint32(JOINS)
+        tails[rows] = np.searchsorted(keys, (tails[parents[rows]] << 32) + last)
+    leaves, offsets = np.flatnonzero(known.nodes["length"] == length - 1), known.child_offsets()
+    first, past = offsets[tails[leaves] + 1], offsets[tails[leaves] + 2]
+    added = tokens[ranges(first, past)]
+    tree = Tree.of(
+        np.append(parents, np.repeat(leaves, past - first)),
+        np.append(tokens, added),
+        np.append(known.nodes["length"], np.full(len(added), length)),
+        False,
+    )
+    return tree.only(len(known) + np.arange(len(added)))

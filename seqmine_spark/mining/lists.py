@@ -1,0 +1,124 @@
+"""Between nested lists and blocks."""
+
+import dataclasses
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from seqmine_spark.errors import InputError
+from seqmine_spark.kernels.jit import Array
+from seqmine_spark.mining.arrays import offsets_of, owners
+from seqmine_spark.mining.block import Block
+from seqmine_spark.mining.building import Events, build, encode
+from seqmine_spark.options import StepOptions, TimeScale
+from seqmine_spark.options.time_scale import FRACTIONS, WHOLE_NUMBERS
+
+_SHAPE = "Give a list of sequences, each a list of items or of itemsets, with items of one type."
+
+
+def read_lists(sequences: Any, times: Any, options: StepOptions, timed: bool) -> tuple[Block, TimeScale]:
+    """The sequences that hold an item. Time is the position unless given, and is kept only if `timed`."""
+    step_sizes, sequence_sizes, values = _flatten(_as_arrow(sequences))
+    sequence_offsets, step_offsets = offsets_of(sequence_sizes), offsets_of(step_sizes)
+    if times is None and not options.given() and not values.null_count and step_sizes.all():
+        block = Block(
+            *encode(values),
+            step_offsets,
+            np.unique(sequence_offsets) if not sequence_sizes.all() else sequence_offsets,
+        )
+        if block.counted[1]:
+            positions = np.arange(len(step_sizes)) if timed else None
+            return (dataclasses.replace(block, first_times=positions) if timed else block), WHOLE_NUMBERS
+
+    owner, step_of = owners(sequence_offsets), owners(step_offsets)
+    clock = pa.array(np.arange(len(owner)) - sequence_offsets[owner])
+    if times is not None:
+        _, time_counts, clock = _flatten(_as_arrow(times))
+        if len(clock) != len(owner) or not np.array_equal(time_counts, sequence_sizes):
+            raise InputError("times does not have the shape of sequences. Give one number for each step.")
+    ticks, scale = _ticks(clock, options)
+    known = (values.is_valid().to_numpy(False)) & clock.is_valid().to_numpy(False)[step_of]
+    step_of = step_of[known]
+    events = Events(owner[step_of], ticks[step_of], values.filter(known))
+    if options.time_bucket is not None:
+        width = math.ceil(scale.ticks("time_bucket", options.time_bucket))
+        events = dataclasses.replace(events, buckets=events.times // width * width)
+    return build(
+        events, scale.at_most("session_gap", options.session_gap), options.collapse_repeats
+    ).block, scale
+
+
+def as_lists(block: Block) -> pa.ListArray:
+    steps = pa.ListArray.from_arrays(block.step_offsets.view(np.int32), block.items.take(block.codes))
+    return pa.ListArray.from_arrays(block.sequence_offsets.view(np.int32), steps)
+
+
+def _as_arrow(rows: Any) -> pa.Array:
+    if isinstance(rows, pa.Array | pa.ChunkedArray):
+        return rows.combine_chunks() if isinstance(rows, pa.ChunkedArray) else rows
+    try:
+        if isinstance(rows, str | bytes) or not isinstance(rows, Iterable):
+            raise TypeError(f"got {type(rows).__name__}")
+        rows = [None if steps is None else _plain(steps) for steps in rows]
+        if any(isinstance(step, list) for steps in rows for step in steps or ()):
+            rows = [
+                steps and [step if isinstance(step, list) else [step] for step in steps] for steps in rows
+            ]
+        return pa.array(rows or [[]])
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"Cannot read the sequences: {error}. {_SHAPE}") from None
+
+
+def _plain(steps: Any) -> list[Any]:
+    return [list(step) if isinstance(step, tuple | set | frozenset | np.ndarray) else step for step in steps]
+
+
+def _flatten(sequences: pa.Array) -> tuple[Array, Array, pa.Array]:
+    """The size of each step and of each sequence, and all the items, with NaN as null."""
+    if not _is_list(sequences):
+        raise InputError(f"The sequences have type {sequences.type}. {_SHAPE}")
+    values = sequences.flatten()
+    step_sizes = _sizes(values) if _is_list(values) else np.ones(len(values), np.int32)
+    values = values.flatten() if _is_list(values) else values
+    values = values.dictionary_decode() if pa.types.is_dictionary(values.type) else values
+    if pa.types.is_nested(values.type):
+        raise InputError(f"An item has type {values.type}. {_SHAPE}")
+    if pa.types.is_floating(values.type):
+        values = pc.if_else(pc.is_nan(values), None, pc.add(values, pa.scalar(0, values.type)))
+    return (
+        step_sizes,
+        _sizes(sequences),
+        values.cast(pa.string()) if pa.types.is_null(values.type) else values,
+    )
+
+
+def _is_list(array: pa.Array) -> bool:
+    return isinstance(array, pa.ListArray | pa.LargeListArray | pa.FixedSizeListArray)
+
+
+def _sizes(lists: pa.Array) -> Array:
+    sizes: Array = pc.list_value_length(lists).fill_null(0).to_numpy()
+    return sizes
+
+
+def _ticks(clock: pa.Array, options: StepOptions) -> tuple[Array, TimeScale]:
+    if clock.null_count == len(clock):
+        clock = clock.cast(pa.int64())
+    if not (
+        pa.types.is_integer(clock.type) or pa.types.is_floating(clock.type) or pa.types.is_decimal(clock.type)
+    ):
+        raise InputError(f"times has type {clock.type}. Give numbers.")
+    width = WHOLE_NUMBERS.ticks("time_bucket", options.time_bucket or 1)
+    scale = WHOLE_NUMBERS if pa.types.is_integer(clock.type) and width.denominator == 1 else FRACTIONS
+    try:
+        if scale is FRACTIONS:
+            clock = pc.round(pc.multiply(clock.cast(pa.float64()), scale.ticks_per_unit))
+        return clock.cast(pa.int64()).fill_null(0).to_numpy(), scale
+    except pa.ArrowInvalid:
+        raise InputError(
+            "A time is too large to hold in millionths. Give whole numbers, or a larger unit."
+        ) from None

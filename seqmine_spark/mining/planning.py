@@ -1,0 +1,79 @@
+"""Shares a search among tasks by estimated cost, splitting any prefix that is too much for one."""
+
+import heapq
+
+import numpy as np
+
+from seqmine_spark.kernels.jit import Array
+from seqmine_spark.mining.index import Index
+from seqmine_spark.mining.problem import Problem
+from seqmine_spark.mining.search import Search
+from seqmine_spark.mining.tree import ROOT, Guide, Tree
+from seqmine_spark.mining.workspace import Mode
+
+ROW_WORK = 1500
+"""What it costs to hand one pattern to Spark and write it."""
+
+_PREFIXES_PER_TASK = 6
+_SAMPLE_SIZE = 2
+_MOST_ROUNDS = 16
+
+
+def plan(index: Index, problem: Problem, mode: Mode, prefixes: Tree, tasks: int) -> list[Guide]:
+    """At most `tasks` guides that between them report, once, every pattern that starts with a prefix."""
+    if tasks == 1:
+        return [Guide.below(prefixes)]
+    search = Search(index, problem, mode._replace(sample_size=_SAMPLE_SIZE, top_k=0))
+    tree, fresh = prefixes, prefixes.reported
+    costs, is_split = np.zeros(len(tree)), np.zeros(len(tree), bool)
+    for attempt in range(_MOST_ROUNDS):
+        costs[fresh], own_costs, children = _probe(search, tree, fresh)
+        fair = costs.sum() / tasks / _PREFIXES_PER_TASK
+        # Each task that gets a child reads the parent again, so splitting must save more than that.
+        heavy = fresh[(costs[fresh] > fair) & (costs[fresh] > 3 * own_costs)]
+        children = children[np.isin(children["parent"], heavy)]
+        if not len(children) or attempt == _MOST_ROUNDS - 1:
+            break
+        is_split[heavy], costs[heavy] = True, own_costs[np.searchsorted(fresh, heavy)]
+        fresh = len(tree) + np.arange(len(children))
+        nodes = np.concatenate([tree.nodes, children], dtype=tree.nodes.dtype)
+        tree = Tree.of(nodes["parent"], nodes["token"], nodes["length"], nodes["reported"])
+        costs, is_split = (
+            np.append(costs, np.zeros(len(fresh))),
+            np.append(is_split, np.zeros(len(fresh), bool)),
+        )
+    shares = (tree.reported[share] for share in _deal(costs[tree.reported], tasks))
+    return [_guide(tree, rows, is_split) for rows in shares if len(rows)]
+
+
+def _probe(search: Search, tree: Tree, prefixes: Array) -> tuple[Array, Array, Array]:
+    """Each prefix's estimated cost, the part of it that is its own node's, and the nodes of their children."""
+    batches, weights = [tree], [np.zeros(len(tree))]
+    for batch in search.batches(Guide.below(tree.only(prefixes))):
+        batches.append(batch)
+        weights.append(search.weights[:, 1] + ROW_WORK * search.weights[:, 0] * batch.nodes["reported"])
+    sample, places = Tree.concatenate(batches).merged_with_places()
+    own = np.bincount(places, np.concatenate(weights))
+    costs, parents = sample.subtree_sums(own), sample.nodes["parent"]
+    prefix_of = np.full(len(sample) + 1, ROOT)
+    prefix_of[places[prefixes]] = prefixes
+    children = sample.nodes[prefix_of[parents] != ROOT]
+    children["parent"], children["reported"] = prefix_of[children["parent"]], True
+    return costs[places[prefixes]], own[places[prefixes]], children
+
+
+def _deal(costs: Array, tasks: int) -> list[Array]:
+    """The costliest first, each to the task that has least so far."""
+    loads = [(0.0, task) for task in range(tasks)]
+    owner = np.empty(len(costs), np.int64)
+    for row in np.argsort(-costs, kind="stable").tolist():
+        load, owner[row] = loads[0]
+        heapq.heapreplace(loads, (load + costs[row], loads[0][1]))
+    return [np.flatnonzero(owner == task) for task in range(tasks)]
+
+
+def _guide(tree: Tree, rows: Array, is_split: Array) -> Guide:
+    share = tree.only(rows)
+    opens = np.zeros(len(share), bool)
+    opens[share.reported] = ~is_split[rows]
+    return Guide.of(share, opens)

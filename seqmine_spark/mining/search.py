@@ -1,0 +1,129 @@
+"""Runs the compiled search, and hands over what it finds one batch at a time."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from seqmine_spark.kernels import search as kernel
+from seqmine_spark.kernels.jit import Array, Record
+from seqmine_spark.kernels.state import FREE, NODE, Output
+from seqmine_spark.mining.index import Index
+from seqmine_spark.mining.problem import Problem
+from seqmine_spark.mining.tree import ROOT, Guide, Tree
+from seqmine_spark.mining.workspace import Mode, enlarged, set_out
+
+_ROWS_IN_A_BATCH = 1 << 16
+# A few milliseconds: often enough to share work between threads and to notice Ctrl-C.
+_WORK_BETWEEN_PAUSES = 6_000_000
+
+
+class Search:
+    """One thread's search of one index. It can run several guides, one after another."""
+
+    def __init__(
+        self, index: Index, problem: Problem, mode: Mode | None = None, longest: int | None = None
+    ) -> None:
+        self.index, self.problem, self.mode = index, problem, mode or Mode()
+        longest = index.longest_pattern(problem.threshold) if longest is None else longest
+        self.space, self.table = set_out(index, problem, self.mode, max(longest, 1))
+        self.visited = 0
+        self.weights = np.empty((0, 2))
+        """For a sample: the patterns, and the work, that each node of the last batch stands for."""
+
+    def batches(self, guide: Guide | None = None) -> Iterator[Tree]:
+        return (batch for batch in self.steps(guide) if batch is not None)
+
+    def steps(self, guide: Guide | None = None, eager: bool = False) -> Iterator[Tree | None]:
+        """Run to the end. Yields each batch, and at each pause None or, if `eager`, what there is so far."""
+        self._start(guide)
+        out = self._fresh_output()
+        while (status := self._advance(out)) != kernel.DONE:
+            if status == kernel.OUTPUT_FULL or eager:
+                yield self._batch(out)
+                out = self._fresh_output()
+            else:
+                yield None
+        yield self._batch(out)
+
+    def reports(self, guide: Guide) -> Iterator[Array]:
+        """With `shows_ends`: the frames from the first item to each reported pattern that occurs."""
+        self._start(guide)
+        out = self._fresh_output()
+        while (status := self._advance(out)) != kernel.DONE:
+            if status == kernel.OUTPUT_FULL:
+                out = self._fresh_output()
+            elif status == kernel.REPORTED:
+                yield self._path[1:]
+
+    def ends(self, frame: Record) -> Array:
+        """With `shows_ends`: the events at which the matches of a frame's pattern end."""
+        return self.space.ends.events[frame["ends_from"] : frame["ends_to"]]
+
+    def give_away(self) -> Guide | None:
+        """At a pause, leave half of the unvisited children nearest the root to another search."""
+        path = self._path
+        left = path["stop_child"] - path["next_child"]
+        left[-1] -= 1  # keep one, or two idle threads could pass it back and forth
+        depths = np.flatnonzero(left > 0)
+        if not len(depths):
+            return None
+        depth = int(depths[0])
+        stop = int(path["stop_child"][depth])
+        path["stop_child"][depth] -= (left[depth] + 1) // 2
+        given = self.space.stack.children["token"][path["stop_child"][depth] : stop]
+        lengths = np.append(np.arange(1, depth + 1), np.full(len(given), depth + 1))
+        return Guide.below(
+            Tree.of(lengths - 2, np.append(path["token"][1 : depth + 1], given), lengths, lengths > depth)
+        )
+
+    @property
+    def work(self) -> int:
+        return int(self.space.settings["work"][0])
+
+    @property
+    def _path(self) -> Array:
+        return self.space.stack.frames[: self.space.settings["depth"][0] + 1]
+
+    def _start(self, guide: Guide | None) -> None:
+        count = len(self.problem.items) if guide is None else guide.first_level
+        first = self.space.stack.children[:count]
+        if guide is None:
+            first["token"], first["guide"] = 2 * np.arange(count), FREE
+        else:
+            self.space = self.space._replace(guide=guide.nodes)
+            self.space.settings["tables_guided"] = not guide.nodes["opens"].any()
+            first["token"], first["guide"] = guide.nodes["token"][:count], np.arange(count)
+        root = self.space.stack.frames[0]
+        root["next_child"], root["stop_child"], root["children_to"] = 0, count, count
+        root["missing"], root["giants"] = self.problem.required, (1 << len(self.index.giants)) - 1
+        root["ends_top"], root["row"], root["weight"] = 1, ROOT, 1
+
+    def _advance(self, out: Output) -> int:
+        pause_at = self.work + _WORK_BETWEEN_PAUSES
+        found = int(self.space.settings["found"][0])
+        status = kernel.search(self.index.database, self.table, self.space, out, pause_at)
+        self.visited += int(self.space.settings["found"][0]) - found
+        if status == kernel.STACK_FULL:
+            self.space = enlarged(self.space)
+        return status
+
+    def _fresh_output(self) -> Output:
+        """An output that starts with the current path, so that each batch is a whole tree."""
+        path = self._path[1:]
+        rows, columns = _ROWS_IN_A_BATCH + 2 * len(path), self.index.database.keys.shape[1]
+        out = Output(
+            np.empty(rows, NODE),
+            np.zeros((rows if columns else 0, columns), np.uint64),
+            np.zeros((rows if self.mode.sample_size else 0, 2)),
+        )
+        path["row"] = np.arange(len(path))
+        out.nodes[: len(path)] = Tree.of(path["row"] - 1, path["token"], path["row"] + 1, False).nodes
+        self.space.settings["found"] = len(path)
+        return out
+
+    def _batch(self, out: Output) -> Tree:
+        found = int(self.space.settings["found"][0])
+        self.weights = out.weights[:found]
+        return Tree(
+            out.nodes[:found], out.tallies[:found] if len(out.tallies) else np.zeros((found, 0), np.uint64)
+        )

@@ -1,0 +1,136 @@
+"""A whole query on one block: what `sm.local` runs."""
+
+import dataclasses
+import itertools
+import math
+import threading
+from collections.abc import Callable
+from typing import TypeVar
+
+from seqmine_spark.mining import gsp, kinds, top
+from seqmine_spark.mining.block import Block
+from seqmine_spark.mining.census import SEQUENCES, Census
+from seqmine_spark.mining.counting import aligned, count, total
+from seqmine_spark.mining.estimate import estimate, guard, refuse_past_limit
+from seqmine_spark.mining.index import Index
+from seqmine_spark.mining.modes import prepare
+from seqmine_spark.mining.problem import Problem, Reach
+from seqmine_spark.mining.search import Search
+from seqmine_spark.mining.threads import search_on_threads
+from seqmine_spark.mining.tree import Guide, Tree
+from seqmine_spark.mining.workspace import Mode
+from seqmine_spark.options import Query
+
+Result = TypeVar("Result")
+
+# A search is only estimated once it has proved large, which spares small ones the cost.
+_ROWS_BEFORE_AN_ESTIMATE = 1_500_000
+_MOST_NEIGHBOURS = 30_000_000
+_SAMPLE_STRIDE = 16
+_LEAST_SAMPLE = 250
+
+
+class _TooLargeToHold(Exception):
+    pass
+
+
+def solve(block: Block, problem: Problem, finish: Callable[[Tree], Result], threads: int) -> list[Result]:
+    """Mine at the problem's threshold, and pass each tree of the result to `finish`."""
+    block, kind = problem.restrict(block), problem.query.kind
+    index, mode = prepare(block, problem)
+    if problem.query.algorithm == "gsp":
+        guard(index, problem, mode)
+        return [finish(_level_by_level(block, problem))]
+    if kind == "all":
+        return _search(index, problem, mode, finish, threads)
+    if index.hereditary:
+        try:
+            complete = Tree.concatenate(
+                _search(index, problem, mode, lambda tree: tree, threads, _require_room)
+            )
+            return [finish(kinds.by_neighbours(complete, kind))]
+        except _TooLargeToHold:
+            pass
+    index, mode = prepare(kinds.signed(block, seed=0), problem, absorbs=True)
+    candidates = _search(index, problem, mode, lambda tree: kinds.without_parents(tree, kind), threads)
+    found = kinds.by_signature(Tree.concatenate(candidates), problem.items, kind)
+    if kind == "maximal":
+        plain = Problem.counting(problem.items, Reach(), problem.query.task_memory)
+        containing = count(found.spell(found.reported, problem.items), plain, Guide.of(found))
+        found = kinds.maximal(found, aligned(containing, found))
+    return [finish(found)]
+
+
+def solve_top(block: Block, query: Query, reach: Reach, floor: int, threads: int) -> tuple[Tree, Problem]:
+    """The query's top_k among the patterns of support `floor` or more, and the problem that has their items."""
+    assert query.top_k is not None
+    census, k = Census.of(block), query.top_k
+
+    def attempt(threshold: int) -> tuple[tuple[Tree, Problem], int]:
+        problem = Problem.of(query, reach, threshold, census)
+        found = top.best_of(solve(block, problem, lambda tree: top.best(tree, k), threads), k)
+        return (found, problem), len(found.reported)
+
+    if query.kind == "maximal":
+        start = floor
+    elif _is_worth_sampling(block):
+        start = guess_top_threshold(block, query, reach, len(block))
+    else:
+        start = int(census.counts[SEQUENCES].to_numpy().max(initial=0))
+    return top.lowering(attempt, k, start, floor)
+
+
+def _is_worth_sampling(block: Block) -> bool:
+    return len(block) >= _SAMPLE_STRIDE * _LEAST_SAMPLE
+
+
+def guess_top_threshold(block: Block, query: Query, reach: Reach, sequences: int) -> int:
+    """A threshold that probably gives top_k patterns in all the sequences, and not many more."""
+    sample = block.take(slice(None, None, _SAMPLE_STRIDE)) if _is_worth_sampling(block) else block
+    share = len(sample) / sequences
+    plain = dataclasses.replace(query, kind="all")
+    found, _ = solve_top(sample, plain, reach, math.ceil(query.threshold(sequences) * share), threads=1)
+    least = int(found.nodes["support"][found.reported].min(initial=len(sample) if len(found) else 1))
+    return int((least - math.sqrt(least * (1 - share))) / share)
+
+
+def _search(
+    index: Index,
+    problem: Problem,
+    mode: Mode,
+    finish: Callable[[Tree], Result],
+    threads: int,
+    check: Callable[[Index, Problem, Mode], object] = guard,
+) -> list[Result]:
+    searches: list[Search] = []
+    unchecked = threading.Lock()
+
+    def new_search() -> Search:
+        searches.append(search := Search(index, problem, mode))
+        return search
+
+    def watched(tree: Tree) -> Result:
+        visited = sum(search.visited for search in searches)
+        is_large = visited > min(_ROWS_BEFORE_AN_ESTIMATE, problem.query.max_patterns)
+        if is_large and not mode.top_k and unchecked.acquire(blocking=False):
+            check(index, problem, mode)
+        refuse_past_limit(visited, problem)
+        return finish(tree)
+
+    return search_on_threads(new_search, watched, threads)
+
+
+def _require_room(index: Index, problem: Problem, mode: Mode) -> None:
+    room = min(_MOST_NEIGHBOURS, problem.query.max_patterns / 5)
+    if estimate(index, problem, mode, room).visited > room:
+        raise _TooLargeToHold
+
+
+def _level_by_level(block: Block, problem: Problem) -> Tree:
+    known = Tree.concatenate([])
+    for length in itertools.count(1):
+        frequent = gsp.count_level(block, problem, known, length).at_least(problem.threshold)
+        known = total([known, frequent])
+        if not len(frequent):
+            break
+    return known.reporting(known.nodes["length"] >= problem.query.min_length)

@@ -1,0 +1,227 @@
+"""Patterns as a tree: the form in which they are found, moved, merged and counted."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from seqmine_spark.kernels.database import JOINS
+from seqmine_spark.kernels.jit import Array
+from seqmine_spark.kernels.state import GUIDE, NODE
+from seqmine_spark.kernels.trees import spell
+from seqmine_spark.mining.arrays import changes, offsets_of, owners, run_offsets, slices, sort_order
+from seqmine_spark.mining.block import Block
+
+ROOT = -1
+ITEMS_IN_A_BATCH = 1 << 19
+
+
+@dataclass(frozen=True)
+class Tree:
+    """A node is its parent's pattern and one more token. Only the reported nodes belong to the result.
+
+    row      0     1       2
+    parent   ROOT  0       1          `a`, `a b`, `a (bc)`
+    token    a     b       c+
+    """
+
+    nodes: Array
+    tallies: Array
+    """A row for each node: the sum of the keys of the sequences that hold it."""
+
+    def __len__(self) -> int:
+        return len(self.nodes)
+
+    @property
+    def reported(self) -> Array:
+        return np.flatnonzero(self.nodes["reported"])
+
+    @staticmethod
+    def of(parents: Array, tokens: Array, lengths: Array, reported: Array | bool) -> "Tree":
+        nodes = np.zeros(len(tokens), NODE)
+        nodes["parent"], nodes["token"], nodes["length"], nodes["reported"] = (
+            parents,
+            tokens,
+            lengths,
+            reported,
+        )
+        return Tree(nodes, np.zeros((len(tokens), 0), np.uint64))
+
+    @staticmethod
+    def of_items(alphabet: int) -> "Tree":
+        return Tree.of(np.full(alphabet, ROOT), 2 * np.arange(alphabet), np.ones(alphabet), True)
+
+    @staticmethod
+    def spelling(patterns: Block) -> "Tree":
+        """One path for each of the block's sequences, reported at its last node."""
+        rows = np.arange(len(patterns.codes))
+        lengths = rows + 1 - patterns.event_offsets[owners(patterns.event_offsets)]
+        tokens = 2 * patterns.codes + JOINS
+        tokens[patterns.step_offsets[:-1]] -= JOINS
+        return Tree.of(np.where(lengths > 1, rows - 1, ROOT), tokens, lengths, np.roll(lengths == 1, -1))
+
+    @staticmethod
+    def concatenate(trees: Sequence["Tree"]) -> "Tree":
+        if len(trees) == 1:
+            return trees[0]
+        nodes = np.concatenate([np.empty(0, np.uint8), *(tree.nodes.view(np.uint8) for tree in trees)]).view(
+            NODE
+        )
+        tallies = np.zeros((len(nodes), max((tree.tallies.shape[1] for tree in trees), default=0)), np.uint64)
+        start = 0
+        for tree in trees:
+            parents = nodes["parent"][start : start + len(tree)]
+            np.add(parents, start, out=parents, where=parents != ROOT)
+            tallies[start : start + len(tree), : tree.tallies.shape[1]] = tree.tallies
+            start += len(tree)
+        return Tree(nodes, tallies)
+
+    def merged(self) -> "Tree":
+        return self.merged_with_places()[0]
+
+    def merged_with_places(self) -> tuple["Tree", Array]:
+        """Each pattern once, with its reported supports and tallies summed, and the new place of each node.
+
+        The result is in canonical order: by length, then by parent, then by token.
+        """
+        parents, tokens = self.nodes["parent"].copy(), self.nodes["token"].copy()
+        places = np.full(len(self) + 1, ROOT, np.int32)  # the last entry is the place of ROOT
+        firsts, count = [np.empty(0, np.int64)], 0
+        for rows in self.levels():
+            above, last = places[parents[rows]], tokens[rows]
+            order = sort_order(above, last)
+            distinct, rows = changes(above[order], last[order]), rows[order]
+            places[rows] = count - 1 + np.cumsum(distinct, dtype=np.int32)
+            firsts.append(rows[distinct])
+            count += len(firsts[-1])
+        nodes = self.nodes.take(np.concatenate(firsts))
+        nodes["parent"] = places[nodes["parent"]]
+        reported = self.reported
+        into = places[reported]
+        supports, tallies = np.zeros(count, np.int64), np.zeros((count, self.tallies.shape[1]), np.uint64)
+        np.add.at(supports, into, self.nodes["support"][reported])
+        for column in range(tallies.shape[1]):
+            np.add.at(tallies[:, column], into, self.tallies[reported, column])
+        nodes["support"] = supports
+        nodes["reported"][into] = True
+        return Tree(nodes, tallies), places[:-1]
+
+    def levels(self) -> list[Array]:
+        """The rows of each length, from the shortest."""
+        lengths = self.nodes["length"]
+        order = np.argsort(lengths.astype(np.min_scalar_type(lengths.max(initial=0))), kind="stable")
+        return np.split(order, run_offsets(changes(lengths[order]))[1:-1]) if len(self) else []
+
+    def child_offsets(self) -> Array:
+        """In a merged tree, the children of node n are the rows from entry n + 1 up to entry n + 2."""
+        return offsets_of(np.bincount(self.nodes["parent"] + 1, minlength=len(self) + 1))
+
+    def subtree_sums(self, values: Array) -> Array:
+        sums, parents = values.copy(), self.nodes["parent"]
+        for rows in reversed(self.levels()[1:]):
+            np.add.at(sums, parents[rows], sums[rows])
+        return sums
+
+    def item_order(self) -> Array:
+        """For each node, a number that sorts as its pattern does as nested lists."""
+        tree, places = self.merged_with_places()
+        sizes, parents, tokens = (
+            tree.subtree_sums(np.ones(len(tree), np.int64)),
+            tree.nodes["parent"],
+            tree.nodes["token"],
+        )
+        numbers = np.zeros(len(tree) + 1, np.int64)
+        for rows in tree.levels():
+            rows = rows[sort_order(parents[rows], tokens[rows] & JOINS)]  # an itemset that ends comes first
+            before, siblings = np.cumsum(sizes[rows]) - sizes[rows], run_offsets(changes(parents[rows]))
+            numbers[rows] = numbers[parents[rows]] + 1 + before - before[siblings[owners(siblings)]]
+        return numbers[places]
+
+    def families(self) -> Array:
+        """For each node, a number that all patterns with the same first two items share."""
+        numbers = np.zeros(len(self) + 1, np.int64)
+        for length, rows in enumerate(self.levels()):
+            numbers[rows] = numbers[self.nodes["parent"][rows]] + (length < 2) * (
+                self.nodes["token"][rows] >> 1
+            )
+        return numbers[:-1]
+
+    def only(self, rows: Array) -> "Tree":
+        """The tree that reports just these rows, in the same order, without nodes that do not lead to them."""
+        needed = np.zeros(len(self) + 1, bool)
+        wave = rows
+        while len(wave):
+            needed[wave] = True
+            wave = self.nodes["parent"][wave]
+            wave = np.unique(wave[(wave != ROOT) & ~needed[wave]])
+        kept, places = np.flatnonzero(needed), np.append(np.cumsum(needed[:-1]) - 1, ROOT)
+        nodes = self.nodes.take(kept)
+        nodes["parent"], nodes["reported"] = places[nodes["parent"]], False
+        nodes["reported"][places[rows]] = True
+        return Tree(nodes, self.tallies[kept])
+
+    def at_least(self, support: int) -> "Tree":
+        return self.only(np.flatnonzero(self.nodes["reported"] & (self.nodes["support"] >= support)))
+
+    def parts(self, keys: Array) -> Iterator[tuple[int, "Tree"]]:
+        """The tree of each key, given a key for each reported row."""
+        order = sort_order(keys)
+        for rows in np.split(order, run_offsets(changes(keys[order]))[1:-1]) if len(keys) else ():
+            yield int(keys[rows[0]]), self.only(self.reported[rows])
+
+    def reporting(self, reported: Array) -> "Tree":
+        """The same nodes, of which only those stay reported that are true in `reported`."""
+        nodes = self.nodes.view(np.uint8).copy().view(NODE)
+        nodes["reported"] &= reported
+        return Tree(nodes, self.tallies)
+
+    def spell(self, rows: Array, items: pa.Array) -> Block:
+        """The rows' patterns as the sequences of a block."""
+        size = int(self.nodes["length"][rows].sum())
+        codes, steps = np.empty(size, np.uint32), np.empty(size + 1, np.uint32)
+        patterns = np.empty(len(rows) + 1, np.uint32)
+        first_step = spell(self.nodes, rows.astype(np.int64, copy=False), codes, steps, patterns)
+        patterns -= first_step
+        return Block(items, codes, steps[first_step:], patterns)
+
+    def batches(self) -> Iterator[Array]:
+        """The reported rows, in portions small enough to spell."""
+        rows = self.reported
+        lengths = self.nodes["length"][rows]
+        if 0 < lengths.sum() <= ITEMS_IN_A_BATCH:
+            return iter([rows])
+        return (rows[part] for part in slices(lengths, ITEMS_IN_A_BATCH))
+
+
+@dataclass(frozen=True)
+class Guide:
+    """A merged tree for a search to follow."""
+
+    tree: Tree
+    nodes: Array
+    first_level: int
+
+    @property
+    def longest(self) -> int:
+        return int(self.tree.nodes["length"].max(initial=0))
+
+    @staticmethod
+    def of(tree: Tree, opens: Array | bool = False) -> "Guide":
+        """The search goes on freely below the nodes that `opens` marks."""
+        return Guide.placing(tree, opens)[0]
+
+    @staticmethod
+    def placing(tree: Tree, opens: Array | bool = False) -> tuple["Guide", Array]:
+        """The guide, and the place in it of each of the tree's nodes."""
+        merged, places = tree.merged_with_places()
+        offsets, nodes = merged.child_offsets(), np.zeros(len(merged), GUIDE)
+        nodes["token"], nodes["reports"] = merged.nodes["token"], merged.nodes["reported"]
+        nodes["children_from"], nodes["children_to"] = offsets[1:-1], offsets[2:]
+        nodes["opens"][places[np.broadcast_to(opens, len(tree))]] = True
+        return Guide(merged, nodes, int(offsets[1])), places
+
+    @staticmethod
+    def below(prefixes: Tree) -> "Guide":
+        """The reported patterns, and everything that starts with one of them."""
+        return Guide.of(prefixes, opens=prefixes.nodes["reported"])

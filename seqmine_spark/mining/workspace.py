@@ -1,0 +1,140 @@
+"""Chooses the table for a search, and sets out the arrays that the search works in."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from seqmine_spark.kernels import state
+from seqmine_spark.kernels.absorption import PLACES
+from seqmine_spark.kernels.giants import Giants
+from seqmine_spark.kernels.jit import Array
+from seqmine_spark.kernels.lapin import LastPositions
+from seqmine_spark.kernels.search import Workspace
+from seqmine_spark.kernels.spade import IdLists
+from seqmine_spark.kernels.spam import Bitmaps
+from seqmine_spark.kernels.steering import DEPTH_STRATA, SUPPORT_STRATA
+from seqmine_spark.kernels.tables import LANE, NO_SLOT, Projection, Table
+from seqmine_spark.kernels.vectors import VECTOR_BYTES
+from seqmine_spark.mining.index import Index
+from seqmine_spark.mining.problem import Problem
+
+# Beyond this many occurrences of an item in a sequence, following LAPIN's chains costs more than bitmaps.
+_MANY_REPEATS = 2.0
+_LEAST_TABLE_BYTES = 1 << 16
+BIAS = 1.0
+
+
+class Mode(NamedTuple):
+    """What a search does besides finding the frequent patterns."""
+
+    absorbs: bool = False
+    """Pass over subtrees that hold no closed pattern."""
+    sample_size: float = 0
+    """Visit only a weighted sample, with about this many nodes in each stratum."""
+    top_k: int = 0
+    """Raise the threshold as soon as k better patterns are known."""
+    shows_ends: bool = False
+    """Stay horizontal, and pause at each reported pattern."""
+    pairs: Array = np.empty(0, np.int64)
+    """The co-occurrence map, for the cm- algorithms."""
+
+
+def set_out(index: Index, problem: Problem, mode: Mode, longest: int) -> tuple[Workspace, Table]:
+    """`longest` bounds the length of a pattern."""
+    alphabet, events = len(problem.items), len(index.block.codes)
+    settings = _settings(index, problem, mode, longest)
+    depths = int(settings["max_length"][0]) + 2
+    items = np.zeros(alphabet, state.ITEM)
+    items["role"] = problem.roles
+    ends = 4 * (events + alphabet + 1)
+    space = Workspace(
+        settings,
+        state.Stack(np.zeros(depths, state.FRAME), np.empty(8 * alphabet + 1024, state.CHILD), items),
+        state.Ends(
+            np.empty(ends, np.uint32), np.empty(ends if len(index.database.span_to) else 0, np.uint32)
+        ),
+        state.Counters(np.zeros(2 * alphabet, state.COUNTER), np.empty(2 * alphabet + 1, np.uint32)),
+        Projection(
+            np.full(alphabet, NO_SLOT, np.uint32),
+            np.empty(alphabet, np.uint32),
+            np.empty(events + 1, np.uint32),
+            np.empty(len(index.block) + 1, LANE),
+        ),
+        Giants(index.giants, np.empty((depths, len(index.giants)), np.int64)),
+        guide=np.empty(0, state.GUIDE),
+        pairs=mode.pairs,
+        heap=np.zeros(mode.top_k, np.int64),
+        strata=np.zeros(DEPTH_STRATA * SUPPORT_STRATA if mode.sample_size else 0),
+        marks=np.zeros(PLACES * alphabet if mode.absorbs else 0, np.int64),
+    )
+    return _with_room_noted(space, events), _table(index, problem, space)
+
+
+def enlarged(space: Workspace) -> Workspace:
+    def doubled(array: Array) -> Array:
+        larger = np.empty(2 * len(array), array.dtype)
+        larger[: len(array)] = array
+        return larger
+
+    top = space.stack.frames[space.settings["depth"][0]]
+    if top["ends_top"] > space.settings["ends_room"][0]:
+        space = space._replace(ends=state.Ends(*map(doubled, space.ends)))
+    else:
+        space = space._replace(stack=space.stack._replace(children=doubled(space.stack.children)))
+    return _with_room_noted(space, len(space.projection.cells))
+
+
+def _with_room_noted(space: Workspace, events: int) -> Workspace:
+    tokens = len(space.counters.of_token) + 2
+    space.settings["ends_room"] = len(space.ends.events) - 3 * events - tokens + 4
+    space.settings["children_room"] = len(space.stack.children) - tokens
+    return space
+
+
+def _settings(index: Index, problem: Problem, mode: Mode, longest: int) -> Array:
+    query = problem.query
+    largest = index.largest_itemset if index.can_join(problem.threshold) else 1
+    itemset_size = min(query.max_itemset_size or largest, largest)
+    if query.algorithm == "prefixspan" or mode.absorbs or mode.shows_ends or not index.unlimited:
+        tables = state.NEVER
+    else:
+        tables = state.WHEN_CHEAPER if query.algorithm in ("auto", "gsp") else state.ALWAYS
+    values = {
+        "threshold": min(problem.threshold, len(index.block) + 1),
+        "min_length": min(query.min_length, longest + 1),
+        "max_length": min(query.max_length or longest, longest),
+        "max_itemset_size": itemset_size,
+        "last_starter": np.flatnonzero(problem.roles & state.STARTS).max(initial=-1),
+        "no_repeats": query.no_repeats and index.repeats > 1,
+        "hereditary": index.hereditary,
+        "bounded": index.bounded,
+        "all_ends": index.bounded or itemset_size > 1 or mode.shows_ends,
+        "absorbs_in_itemsets": 1 < itemset_size == largest,
+        "pauses_at_reports": mode.shows_ends,
+        "tables": tables,
+        "table_bias": BIAS,
+        "alphabet": len(problem.items),
+        "sample_size": mode.sample_size,
+        "random": 0x9E3779B97F4A7C15,
+    }
+    settings = np.zeros(1, state.SETTINGS)
+    for name, value in values.items():
+        settings[name] = value
+    return settings
+
+
+def _table(index: Index, problem: Problem, space: Workspace) -> Table:
+    settings, size = space.settings, max(problem.query.task_memory // 4, _LEAST_TABLE_BYTES)
+    levels, algorithm = len(space.stack.frames), problem.query.algorithm.removeprefix("cm-")
+    if algorithm == "spade":
+        return IdLists.empty(size, space.projection, levels)
+    dense_steps = settings["max_itemset_size"][0] > 1 or index.repeats > _MANY_REPEATS
+    if algorithm == "spam" or (algorithm != "lapin" and dense_steps):
+        # A bitmap test takes about two vector operations.
+        steps_per_event = (len(index.block.step_offsets) - 1) / max(1, len(index.block.codes))
+        settings["vectors_per_sequence"] = 2 * 2 / (8 * VECTOR_BYTES)
+        settings["vectors_per_event"] = 2 * steps_per_event / (8 * VECTOR_BYTES)
+        return Bitmaps.empty(size, space.projection)
+    table = LastPositions.empty(size, space.projection, levels, index.longest_steps)
+    settings["vectors_per_sequence"] = table.ranks.itemsize / VECTOR_BYTES
+    return table

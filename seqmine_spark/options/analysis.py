@@ -1,0 +1,52 @@
+"""Options of the questions that build on patterns."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from seqmine_spark.errors import OptionError
+from seqmine_spark.options import values
+from seqmine_spark.options.base import option
+from seqmine_spark.options.query import Matching, Query, Scope
+
+
+@dataclass(frozen=True, kw_only=True)
+class RuleQuery(Query):
+    min_confidence: Decimal = option(
+        values.probability,
+        "Least share of the antecedent's sequences in which the consequent follows.",
+        default=0,
+    )
+
+    def check(self) -> None:
+        if self.kind != "all":
+            raise OptionError("rules does not take kind: every frequent pattern gives a rule. Leave it out.")
+        super().check()
+
+
+@dataclass(frozen=True, kw_only=True)
+class ContrastQuery(Query):
+    target: Any = option(values.item, "The label of the sequences to set against the rest.")
+
+    def check(self) -> None:
+        super().check()
+        if self.target is None:
+            raise OptionError("contrast needs target: the label of the sequences to set against the rest.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prediction(Matching):
+    top_n: int = option(values.count, "Most consequents to predict for one sequence.", default=3)
+
+
+@dataclass(frozen=True, kw_only=True)
+class UtilityQuery(Scope):
+    min_utility: Decimal | None = option(
+        values.positive, "Least utility of a pattern, summed over sequences."
+    )
+    top_k: int | None = option(values.top_k, "Keep only this many patterns, those of highest utility.")
+
+    def check(self) -> None:
+        super().check()
+        if self.min_utility is None and self.top_k is None:
+            raise OptionError("No threshold. Give min_utility or top_k.")
