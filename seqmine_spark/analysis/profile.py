@@ -1,0 +1,89 @@
+"""The shape of the data, and how many patterns each threshold would give."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+
+import numpy as np
+
+from seqmine_spark.engine.snapshot import Snapshot
+from seqmine_spark.kernels.jit import Array
+from seqmine_spark.mining.block import Block
+from seqmine_spark.mining.census import Census
+from seqmine_spark.mining.estimate import estimate
+from seqmine_spark.mining.modes import prepare
+from seqmine_spark.mining.problem import Problem, Reach
+from seqmine_spark.options import Query, Scope
+from seqmine_spark.stages import stage
+
+_FRACTIONS = [Decimal(digit).scaleb(-places) for places in range(1, 10) for digit in (5, 2, 1)]
+_SAMPLE_SIZE = 32
+# In one shard of many, a lower threshold would mostly count chance.
+_LEAST_SAMPLED_THRESHOLD = 20
+
+
+@dataclass(frozen=True)
+class Rung:
+    min_support: float
+    min_count: int
+    patterns: int
+    """An estimate. On the last rung it may be a lower bound, far beyond `max_patterns`."""
+
+
+@dataclass(frozen=True)
+class Profile:
+    statistics: dict[str, int | float]
+    ladder: list[Rung]
+
+    def __str__(self) -> str:
+        lines = [f"{name:<26}{value:>14,}" for name, value in self.statistics.items()]
+        lines.append(f"\n{'min_support':>12}{'min_count':>12}{'patterns, about':>20}")
+        lines += [f"{rung.min_support:>12g}{rung.min_count:>12,}{rung.patterns:>20,}" for rung in self.ladder]
+        return "\n".join(lines)
+
+
+def profile(snapshot: Snapshot, scope: Scope) -> Profile:
+    summary, reach = snapshot.summary, Reach.of(scope, snapshot.rows.scale)
+    statistics: dict[str, int | float] = {
+        "sequences": summary.sequences,
+        "events": summary.events,
+        "items": summary.items,
+    }
+    if not summary.sequences:
+        return Profile(statistics, [])
+    with stage("profile"):
+        shapes = snapshot.shards.map(lambda shard: _shape(shard.block)).collect()
+        (rungs,) = snapshot.sample.map(
+            lambda block: list(ladder(block, scope, reach, summary.sequences))
+        ).collect()
+    lengths, counts = (np.concatenate(column) for column in zip(*(shape[0] for shape in shapes), strict=True))
+    order = np.argsort(lengths)
+    below = np.cumsum(counts[order])
+    statistics["mean steps"] = round(float(lengths @ counts) / summary.sequences, 1)
+    for name, share in (("median steps", 0.5), ("99th percentile of steps", 0.99), ("most steps", 1)):
+        statistics[name] = int(lengths[order][np.searchsorted(below, share * summary.sequences)])
+    statistics["largest itemset"] = max(shape[1] for shape in shapes)
+    return Profile(statistics, rungs)
+
+
+def ladder(sample: Block, scope: Scope, reach: Reach, sequences: int) -> Iterator[Rung]:
+    """Down from half of the sequences, until the count passes `max_patterns` or the sample runs out."""
+    census, share, previous = Census.of(sample), len(sample) / sequences, 0
+    for fraction in _FRACTIONS:
+        query = Query(**scope.given(), min_support=fraction)
+        threshold = query.threshold(sequences)
+        if threshold == previous or (share < 1 and threshold * share < _LEAST_SAMPLED_THRESHOLD):
+            continue
+        problem, previous = Problem.of(query, reach, math.ceil(threshold * share), census), threshold
+        index, mode = prepare(problem.restrict(sample), problem)
+        expected = estimate(index, problem, mode._replace(sample_size=_SAMPLE_SIZE), scope.max_patterns)
+        yield Rung(float(fraction), threshold, round(min(expected.reported, 1e18)))
+        if expected.visited > scope.max_patterns:
+            return
+
+
+def _shape(block: Block) -> tuple[tuple[Array, Array], int]:
+    """Each length with its number of sequences, and the size of the largest itemset."""
+    lengths = np.unique(np.diff(block.sequence_offsets), return_counts=True)
+    return lengths, int(np.diff(block.step_offsets).max(initial=0))

@@ -1,0 +1,104 @@
+"""Rules: a pattern's last itemset, and how reliably it follows the rest."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import types as T
+
+from seqmine_spark.engine.counting import count_each
+from seqmine_spark.engine.frames import pattern_field
+from seqmine_spark.engine.given import PATTERNS_IN_A_GROUP
+from seqmine_spark.engine.job import Found
+from seqmine_spark.engine.snapshot import Snapshot
+from seqmine_spark.kernels.database import JOINS
+from seqmine_spark.kernels.jit import Array
+from seqmine_spark.mining.arrays import slices
+from seqmine_spark.mining.block import Block
+from seqmine_spark.mining.counting import count_given
+from seqmine_spark.mining.lists import as_lists
+from seqmine_spark.mining.problem import Reach
+from seqmine_spark.mining.results import RELATIVE_SUPPORT, SUPPORT
+from seqmine_spark.mining.tree import ITEMS_IN_A_BATCH, ROOT, Guide, Tree
+from seqmine_spark.options import RuleQuery
+
+ANTECEDENT, CONSEQUENT, CONFIDENCE, LIFT = "antecedent", "consequent", "confidence", "lift"
+
+
+class _Rules(NamedTuple):
+    """For each rule, its support and the nodes of its two sides in `sides`."""
+
+    sides: Guide
+    antecedents: Array
+    consequents: Array
+    supports: Array
+
+
+def rules(snapshot: Snapshot, found: Found, query: RuleQuery) -> DataFrame:
+    """Both sides are counted afresh, on all the data: a filter may have kept them out of the search."""
+    items, sequences, reach = found.items, snapshot.sequences, Reach.of(query, snapshot.rows.scale)
+    groups = max(
+        1, math.ceil(found.expected / PATTERNS_IN_A_GROUP), min(snapshot.cores, int(found.expected) // 20_000)
+    )
+    parts = found.trees.flat_map(lambda tree: tree.parts(tree.families()[tree.reported] % groups))
+    split = parts.group(groups, lambda key, trees: (key, _split(Tree.concatenate(list(trees)), items))).keep()
+    counted = count_each(
+        snapshot.shards,
+        split,
+        groups,
+        lambda shard, rules: count_given(shard.block, rules.sides, items, reach, query.task_memory),
+        lambda rules: rules.sides.tree,
+    )
+    item_type = snapshot.rows.item_type
+    schema = T.StructType(
+        [pattern_field(ANTECEDENT, item_type, query, threshold=found.threshold, sequences=sequences)]
+    )
+    schema.add(CONSEQUENT, T.ArrayType(item_type)).add(SUPPORT, "long").add(RELATIVE_SUPPORT, "double")
+    schema.add(CONFIDENCE, "double").add(LIFT, "double")
+    return counted.to_rows(lambda pair: _batches(*pair, items, sequences, query), schema)
+
+
+def _split(tree: Tree, items: pa.Array) -> _Rules:
+    rows = openers = tree.reported
+    parents, tokens = tree.nodes["parent"], tree.nodes["token"]
+    while (joined := tokens[openers] & JOINS != 0).any():
+        openers = np.where(joined, parents[openers], openers)
+    is_rule = parents[openers] != ROOT
+    rows, antecedents = rows[is_rule], parents[openers[is_rule]]
+    distinct, repeats = np.unique(antecedents, return_inverse=True)
+    before, after = tree.only(distinct), Tree.spelling(_last_steps(tree.spell(rows, items)))
+    sides, places = Guide.placing(Tree.concatenate([before, after]))
+    return _Rules(
+        sides,
+        places[before.reported][repeats],
+        places[len(before) + after.reported],
+        tree.nodes["support"][rows],
+    )
+
+
+def _last_steps(patterns: Block) -> Block:
+    return patterns.over(patterns.items, first_steps=patterns.sequence_offsets[1:] - 1)
+
+
+def _batches(
+    rules: _Rules, sides: Tree, items: pa.Array, sequences: int, query: RuleQuery
+) -> Iterator[pa.RecordBatch]:
+    support_of = sides.nodes["support"]
+    confidences = rules.supports / support_of[rules.antecedents]
+    kept = np.flatnonzero(confidences >= float(query.min_confidence))
+    for part in slices(sides.nodes["length"][rules.antecedents[kept]], ITEMS_IN_A_BATCH):
+        rows = kept[part]
+        lifts = confidences[rows] * sequences / support_of[rules.consequents[rows]]
+        yield pa.RecordBatch.from_pydict(
+            {
+                ANTECEDENT: as_lists(sides.spell(rules.antecedents[rows], items)),
+                CONSEQUENT: as_lists(sides.spell(rules.consequents[rows], items)).values,
+                SUPPORT: rules.supports[rows],
+                RELATIVE_SUPPORT: rules.supports[rows] / sequences,
+                CONFIDENCE: confidences[rows],
+                LIFT: pa.nulls(len(rows), pa.float64()) if query.limits.given() else lifts,
+            }
+        )

@@ -1,0 +1,214 @@
+"""Cross-checks a result against the reference miner."""
+
+import dataclasses
+import itertools
+import random
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import to_arrow_type
+
+from seqmine_spark import reference
+from seqmine_spark.engine.parcels import Parcels
+from seqmine_spark.engine.snapshot import Snapshot
+from seqmine_spark.errors import VerificationError
+from seqmine_spark.mining.arrays import owners
+from seqmine_spark.mining.block import Block
+from seqmine_spark.mining.census import ITEM, SEQUENCES, Census
+from seqmine_spark.mining.estimate import estimate
+from seqmine_spark.mining.lists import as_lists
+from seqmine_spark.mining.modes import prepare
+from seqmine_spark.mining.problem import Problem, Reach, filter_items
+from seqmine_spark.mining.results import PATTERN, SUPPORT
+from seqmine_spark.options import Query
+from seqmine_spark.reference import Pattern
+from seqmine_spark.stages import stage
+
+# The reference mines again if patterns times sequences stay under this: at most about half a minute.
+MOST_TESTS_TO_MINE_AGAIN = 3_000_000
+_MOST_EVENTS_TO_MINE_AGAIN = 200_000
+_FEWEST_SAMPLED, _MOST_SAMPLED, _SAMPLED_TESTS = 12, 300, 20_000_000
+_LIKELY_ITEMS = 12
+_SEQUENCES_AT_A_TIME = 10_000
+
+
+@dataclass(frozen=True)
+class Verification:
+    complete: bool
+    """The data was mined again, and everything compared."""
+    patterns: int
+    extensions: int = 0
+
+    def __str__(self) -> str:
+        if self.complete:
+            return f"Verified in full: the reference miner finds the same {self.patterns:,} patterns and supports."
+        return (
+            f"Verified by sample: the reference recounted {self.patterns:,} reported patterns and "
+            f"{self.extensions:,} unreported extensions on all the data, and agrees."
+        )
+
+
+def verify(snapshot: Snapshot, result: DataFrame, query: Query) -> Verification:
+    typed = filter_items(query, to_arrow_type(snapshot.rows.item_type))
+    query = dataclasses.replace(query, **{name: items.to_pylist() for name, items in typed.items()})
+    reach, rows = Reach.of(query, snapshot.rows.scale), result.select(PATTERN, SUPPORT)
+    with stage("verify"):
+        expected = _mined_again(snapshot, query, reach)
+        if expected is None:
+            return _by_sample(snapshot, rows, query, reach)
+        reported = _supports(_collected(snapshot, rows.limit(len(expected) + 1000)))
+    _refuse(
+        [f"{_shown(pattern)} is missing" for pattern in expected if pattern not in reported]
+        + [f"{_shown(pattern)} is extra" for pattern in reported if pattern not in expected]
+        + _miscounted(reported, expected)
+    )
+    return Verification(True, len(expected))
+
+
+def _mined_again(snapshot: Snapshot, query: Query, reach: Reach) -> dict[Pattern, int] | None:
+    def mine(blocks: Iterable[Block]) -> dict[Pattern, int] | None:
+        blocks = list(blocks)
+        census = Census.total(map(Census.of, blocks))
+        problem = Problem.of(query, reach, query.threshold(census.sequences), census).unfiltered()
+        index, mode = prepare(Block.concatenate([problem.restrict(block) for block in blocks]), problem)
+        affordable = MOST_TESTS_TO_MINE_AGAIN / max(census.sequences, 100)
+        if estimate(index, problem, mode, affordable).visited > affordable:
+            return None
+        sequences = [steps for block in blocks for steps in _plain(block)]
+        return reference.mine(sequences, query, reference.Bounds(*reach))
+
+    if snapshot.summary.events > _MOST_EVENTS_TO_MINE_AGAIN:
+        return None
+    return (
+        snapshot.shards.map(lambda shard: shard.block).gather(mine).collect()[0] if snapshot.sequences else {}
+    )
+
+
+def _by_sample(snapshot: Snapshot, rows: DataFrame, query: Query, reach: Reach) -> Verification:
+    size = min(max(_SAMPLED_TESTS // snapshot.summary.events * 10, _FEWEST_SAMPLED), _MOST_SAMPLED)
+    reported = _supports(_collected(snapshot, rows.orderBy(F.xxhash64(PATTERN)).limit(size)))
+    threshold = query.threshold(snapshot.sequences)
+    unreported = _unreported(snapshot, rows, list(reported), query)[:size]
+    wanted, bounds = [*reported, *unreported], reference.Bounds(*reach)
+    counts = snapshot.shards.map(lambda shard: _recount(shard.block, wanted, bounds)).collect()
+    supports = {pattern: sum(count[pattern] for count in counts) for pattern in wanted}
+
+    # An unreported pattern may tie with the last of the top k.
+    count, least = rows.agg(F.count(SUPPORT), F.min(SUPPORT)).collect()[0] if query.top_k else (0, 0)
+    bar = least + 1 if count == query.top_k else threshold
+    faults = _miscounted(reported, supports)
+    faults += [
+        f"{_shown(pattern)} is extra"
+        for pattern in reported
+        if supports[pattern] < threshold or not reference.is_wanted(pattern, query)
+    ]
+    if query.kind == "all":
+        faults += [f"{_shown(pattern)} is missing" for pattern in unreported if supports[pattern] >= bar]
+    for pattern, longer in itertools.product(reported, unreported):
+        if pattern in _parents(longer) and supports[longer] >= (
+            threshold if query.kind == "maximal" else supports[pattern]
+        ):
+            faults += [f"{_shown(pattern)} is not {query.kind}"] * (query.kind in ("closed", "maximal"))
+    _refuse(faults)
+    return Verification(False, len(reported), len(unreported))
+
+
+def _unreported(snapshot: Snapshot, rows: DataFrame, sample: list[Pattern], query: Query) -> list[Pattern]:
+    """Extensions by the commonest items that the result lacks, in random order. They are the likeliest to be missed."""
+    census = snapshot.census(query)
+    assert census is not None
+    items = census.counts.sort_by([(SEQUENCES, "descending")])[ITEM][:_LIKELY_ITEMS].to_pylist()
+    extensions = dict.fromkeys(
+        longer for pattern in [(), *sample] for item in items for longer in _extended(pattern, item)
+    )
+    candidates = [pattern for pattern in extensions if reference.is_wanted(pattern, query)]
+    asked = rows.sparkSession.createDataFrame(
+        [(pattern,) for pattern in candidates], rows.select(PATTERN).schema
+    )
+    there = {
+        pattern for pattern, _ in _collected(snapshot, rows.join(F.broadcast(asked), PATTERN, "left_semi"))
+    }
+    absent = [pattern for pattern in candidates if pattern not in there]
+    return random.Random(0).sample(absent, len(absent))
+
+
+def _extended(pattern: Pattern, item: Any) -> Iterator[Pattern]:
+    yield (*pattern, (item,))
+    if pattern and item not in pattern[-1]:
+        yield reference.as_pattern([*pattern[:-1], (*pattern[-1], item)])
+
+
+def _parents(pattern: Pattern) -> list[Pattern]:
+    *before, last = pattern
+    rests = (tuple(other for other in last if other != item) for item in last)
+    return [(*before, rest) if rest else tuple(before) for rest in rests]
+
+
+def _recount(block: Block, patterns: list[Pattern], bounds: reference.Bounds) -> Counter[Pattern]:
+    """The reference's test, on each sequence that has all of a pattern's items."""
+    code_of = {item: code for code, item in enumerate(block.items.to_pylist())}
+    counts = Counter[Pattern]()
+    for start in range(0, len(block), _SEQUENCES_AT_A_TIME):
+        part = block.take(slice(start, start + _SEQUENCES_AT_A_TIME))
+        sequence_of = owners(part.event_offsets)
+        has = {
+            item: np.bincount(sequence_of[part.codes == code_of.get(item, len(code_of))], minlength=len(part))
+            > 0
+            for item in {item for pattern in patterns for itemset in pattern for item in itemset}
+        }
+        possible = np.array(
+            [np.all([has[item] for itemset in each for item in itemset], axis=0) for each in patterns]
+        )
+        needed = np.flatnonzero(possible.any(axis=0))
+        for sequence, steps in zip(needed, _plain(part.take(needed)), strict=True):
+            tried = (patterns[number] for number in np.flatnonzero(possible[:, sequence]))
+            counts.update(pattern for pattern in tried if reference.contains(steps, pattern, bounds))
+    return counts
+
+
+def _plain(block: Block) -> Iterator[list[reference.Step]]:
+    assert block.first_times is not None and block.departures is not None
+    times = zip(block.first_times.tolist(), block.departures.tolist(), strict=True)
+    for itemsets in as_lists(block).to_pylist():
+        yield [reference.Step(frozenset(itemset), *next(times)) for itemset in itemsets]
+
+
+def _collected(snapshot: Snapshot, rows: DataFrame) -> list[tuple[Pattern, int]]:
+    """Through Arrow, as the items of the data come, so that equal items compare as equal."""
+    batches: list[pa.RecordBatch] = Parcels(rows, iter, snapshot.shards.storage).collect()
+    return [
+        (reference.as_pattern(row[PATTERN]), row[SUPPORT]) for batch in batches for row in batch.to_pylist()
+    ]
+
+
+def _supports(rows: list[tuple[Pattern, int]]) -> dict[Pattern, int]:
+    times = Counter(pattern for pattern, _ in rows)
+    _refuse([f"{_shown(pattern)} is reported {count} times" for pattern, count in times.items() if count > 1])
+    return dict(rows)
+
+
+def _miscounted(reported: dict[Pattern, int], truth: dict[Pattern, int]) -> list[str]:
+    return [
+        f"{_shown(pattern)} has support {truth[pattern]}, not {support}"
+        for pattern, support in reported.items()
+        if truth.get(pattern, support) != support
+    ]
+
+
+def _shown(pattern: Pattern) -> str:
+    return str([list(itemset) for itemset in pattern])
+
+
+def _refuse(faults: list[str]) -> None:
+    if faults:
+        more = f"; and {len(faults) - 5:,} more" if len(faults) > 5 else ""
+        raise VerificationError(
+            f"The reference miner disagrees: {'; '.join(faults[:5])}{more}. "
+            "Check that the data and the options are those that gave the result; if so, report a fault."
+        )

@@ -1,0 +1,52 @@
+"""Counts trees of patterns in every block, and sums the counts across the cluster."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+from seqmine_spark.engine.parcels import Parcels
+from seqmine_spark.mining.counting import aligned, total
+from seqmine_spark.mining.tree import Tree
+
+Data = TypeVar("Data")
+Subject = TypeVar("Subject")
+
+_BLOCKS_FOR_A_SUMMER = 64
+
+
+def summed(counts: Parcels[Tree], blocks: int) -> Parcels[Tree]:
+    """The sum of the blocks' counts. With many blocks, each task sums the patterns of some last items."""
+    summers = math.ceil(blocks / _BLOCKS_FOR_A_SUMMER)
+    if summers == 1:
+        return counts.gather(total)
+    parts = counts.flat_map(lambda tree: tree.parts(tree.nodes["token"][tree.reported] // 2 % summers))
+    return parts.group(summers, lambda _, trees: total(trees))
+
+
+def count_each(
+    data: Parcels[Data],
+    subjects: Parcels[tuple[int, Subject]],
+    partitions: int,
+    count: Callable[[Data, Subject], Tree],
+    tree_of: Callable[[Subject], Tree],
+) -> Parcels[tuple[Subject, Tree]]:
+    """Each numbered subject, with the nodes of its tree and their counts in all the data. Both must be kept."""
+
+    def combine(_: int, parts: Iterator[Tree | list[Subject]]) -> tuple[Subject, Tree]:
+        found: list[Subject] = []
+
+        def counts() -> Iterator[Tree]:
+            for part in parts:
+                if isinstance(part, Tree):
+                    yield part
+                else:
+                    found.extend(part)
+
+        sums = total(counts())
+        return found[0], aligned(sums, tree_of(found[0]))
+
+    counts: Parcels[tuple[int, Tree | list[Subject]]]
+    counts = data.pairs(subjects).map(lambda pair: (pair[1][0], count(pair[0], pair[1][1])))
+    return counts.union(subjects.map(lambda numbered: (numbered[0], [numbered[1]]))).group(
+        partitions, combine
+    )

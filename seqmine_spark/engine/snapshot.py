@@ -1,0 +1,154 @@
+"""One reading of the input, as shards, on which every later pass runs."""
+
+import math
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import pandas as pd
+from pyspark.sql import functions as F
+
+from seqmine_spark.engine.events import EventRows, id_name
+from seqmine_spark.engine.failures import own_errors
+from seqmine_spark.engine.parcels import Parcels
+from seqmine_spark.engine.shards import SHARD, Facts, Shard, assemble, scatter
+from seqmine_spark.engine.storage import Storage
+from seqmine_spark.errors import InputError, SeqmineWarning
+from seqmine_spark.mining.block import Block
+from seqmine_spark.mining.census import Census
+from seqmine_spark.mining.problem import watched_items
+from seqmine_spark.options import DatabaseOptions, Query
+from seqmine_spark.stages import log, stage
+
+ROWS_IN_A_SHARD = 2_000_000
+_FEWEST_ROWS_IN_A_SHARD = 500_000
+_SHARDS_FOR_A_COUNTER = 16
+
+
+@dataclass(frozen=True)
+class Summary:
+    sequences: int
+    events: int
+    """One for each item of a row that was kept, before equal events are merged."""
+    items: int
+    left_out: dict[str, int]
+    """Events by cause: null id, null time or null item."""
+
+
+class _Count(NamedTuple):
+    """One task's part of the item counts."""
+
+    census: Census
+    distinct: int
+    facts: list[Facts]
+
+
+class Snapshot:
+    def __init__(self, rows: EventRows, options: DatabaseOptions) -> None:
+        self.rows, self.has_sessions = rows, options.session_gap is not None
+        ids = [id_name(position) for position in range(len(rows.id_fields))]
+        gap, collapse = rows.scale.at_most("session_gap", options.session_gap), options.collapse_repeats
+        size, self.cores = _measure(rows)
+        self.size = max(
+            1, math.ceil(size / ROWS_IN_A_SHARD), min(self.cores, size // _FEWEST_ROWS_IN_A_SHARD)
+        )
+        frame = rows.frame
+        if self.size > 1:
+            frame = frame.withColumn(SHARD, F.pmod(F.xxhash64(*ids), F.lit(self.size)).cast("int"))
+        pieces = Parcels(frame, lambda batches: scatter(batches, ids), Storage(options.checkpoint_dir))
+        self._kept = pieces.group(
+            self.size, lambda number, pile: assemble(number, pile, ids, gap, collapse)
+        ).keep()
+        self._facts: list[Facts] | None = None
+        self._distinct = 0
+
+    @property
+    def shards(self) -> Parcels[Shard]:
+        """Spark rebuilds a lost shard from the input. If that has changed since, the task fails."""
+        known = {facts.number: facts.fingerprint for facts in self.facts}
+        return self._kept.map(lambda shard: _unchanged(shard, known))
+
+    @property
+    def sample(self) -> Parcels[Block]:
+        """One shard's sequences. Ids are hashed to shards, so this is a random sample."""
+        chosen = max(self.facts, key=lambda facts: facts.sequences).number
+        return self.shards.flat_map(lambda shard: [shard.block] * (shard.facts.number == chosen))
+
+    @property
+    def facts(self) -> list[Facts]:
+        if self._facts is None:
+            self.census(Query(min_support=1))
+        return self._facts or []
+
+    @property
+    def sequences(self) -> int:
+        return sum(facts.sequences for facts in self.facts)
+
+    @property
+    def summary(self) -> Summary:
+        left_out = sum((facts.left_out for facts in self.facts), Counter[str]())
+        return Summary(
+            self.sequences, sum(facts.events for facts in self.facts), self._distinct, dict(left_out)
+        )
+
+    def census(self, query: Query) -> Census | None:
+        """The items that reach the query's threshold or that its filters name. None if there are no rows."""
+        is_first, counters = self._facts is None, math.ceil(self.size / _SHARDS_FOR_A_COUNTER)
+        shards = self._kept if is_first else self.shards
+        with stage("read" if is_first else "count"):
+            parts = shards.flat_map(lambda shard: _count(shard, counters))
+            counts = parts.group(counters, lambda _, parts: _sum(parts, query)).collect()
+        if is_first:
+            self._facts = sorted(facts for count in counts for facts in count.facts)
+            self._distinct = sum(count.distinct for count in counts)
+            _tell(self.summary)
+        return (
+            Census(self.sequences, Census.total(count.census for count in counts).counts) if counts else None
+        )
+
+
+def _measure(rows: EventRows) -> tuple[int, int]:
+    """The number of rows, which only sizes the shards, and of cores. Connect has no setting for the latter."""
+    partitions = rows.frame.sparkSession.range(1 << 14).select(
+        F.lit(0).alias("row"), F.spark_partition_id().alias("core")
+    )
+    both = rows.frame.select(F.lit(1), F.lit(0)).toDF("row", "core").union(partitions)
+    with own_errors():
+        size, last_core = both.agg(F.sum("row"), F.max("core")).collect()[0]
+    return size, last_core + 1
+
+
+def _count(shard: Shard, counters: int) -> Iterator[tuple[int, _Count]]:
+    census = Census.of(shard.block)
+    if counters == 1:
+        yield 0, _Count(census, 0, [shard.facts])
+        return
+    counter_of = pd.util.hash_array(census.items.to_numpy(False), categorize=False) % counters
+    for counter in range(counters):
+        part = Census(census.sequences, census.counts.filter(counter_of == counter))
+        yield counter, _Count(part, 0, [] if counter else [shard.facts])
+
+
+def _sum(parts: Iterable[_Count], query: Query) -> _Count:
+    parts = list(parts)
+    census = Census.total(part.census for part in parts)
+    wanted = census.at_least(query.threshold(census.sequences), watched_items(query, census.items.type))
+    return _Count(wanted, len(census.counts), [facts for part in parts for facts in part.facts])
+
+
+def _unchanged(shard: Shard, fingerprints: dict[int, int]) -> Shard:
+    if fingerprints.get(shard.facts.number) != shard.facts.fingerprint:
+        raise InputError(
+            "Spark lost part of the snapshot, and the input no longer gives the same rows. "
+            "Run again, with checkpoint_dir if the input changes or is not deterministic."
+        )
+    return shard
+
+
+def _tell(summary: Summary) -> None:
+    log.info(f"{summary.sequences:,} sequences, {summary.events:,} events, {summary.items:,} distinct items")
+    if summary.left_out:
+        causes = ", ".join(f"{count:,} with a {cause}" for cause, count in summary.left_out.items())
+        warnings.warn(f"Events were left out: {causes}.", SeqmineWarning, stacklevel=2)

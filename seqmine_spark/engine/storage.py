@@ -1,0 +1,76 @@
+"""Where intermediate data is kept, and for how long."""
+
+import contextlib
+import copy
+import threading
+import uuid
+import weakref
+from dataclasses import dataclass
+
+from pyspark import StorageLevel
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from seqmine_spark.engine.failures import gist, own_errors
+from seqmine_spark.errors import OptionError, OutputError, SeqmineError
+
+
+class Lease:
+    """Cached data is released when the last reference to its lease goes."""
+
+    def __init__(self, cached: DataFrame | None = None) -> None:
+        if cached is not None:
+            weakref.finalize(self, _release_soon, cached).atexit = False
+
+
+@dataclass(frozen=True)
+class Storage:
+    checkpoint_dir: str | None
+
+    def keep(self, rows: DataFrame) -> tuple[DataFrame, Lease]:
+        name = uuid.uuid4().hex
+        if self.checkpoint_dir is not None:
+            return self._written(rows, f"{self.checkpoint_dir.rstrip('/')}/seqmine-{name}"), Lease()
+        # Spark shares a cache between equal plans, even after their files have changed.
+        unique = rows.where(F.concat(F.col("key").cast("string"), F.lit("/")) != name)
+        try:
+            cached = unique.persist(StorageLevel.DISK_ONLY)
+        except Exception as refusal:
+            raise OptionError(
+                f"This platform refuses to cache data: {gist(refusal)} "
+                "Give checkpoint_dir, a folder that every executor can write."
+            ) from refusal
+        return cached, Lease(cached)
+
+    def _written(self, rows: DataFrame, path: str) -> DataFrame:
+        try:
+            with own_errors():
+                rows.write.parquet(path)
+        except SeqmineError:
+            raise
+        except Exception as failure:
+            raise OutputError(f"Cannot write to checkpoint_dir: {gist(failure)}") from failure
+        return rows.sparkSession.read.schema(rows.schema).parquet(path)
+
+
+def tie(result: DataFrame, leases: tuple[Lease, ...]) -> DataFrame:
+    """Hold the leases for as long as this DataFrame, or one derived from it, lives.
+
+    On Connect a derived DataFrame keeps its parent's plan, and on classic Spark its parent's session object.
+    """
+    if "_plan" in vars(result):
+        vars(result)["_plan"].seqmine_leases = leases
+    elif leases:
+        session = vars(result)["_session"] = copy.copy(result.sparkSession)
+        vars(session)["seqmine_leases"] = leases
+    return result
+
+
+def _release_soon(cached: DataFrame) -> None:
+    # The collector may run in the middle of another call to the JVM, on the same connection.
+    threading.Thread(target=_release, args=(cached,), daemon=True).start()
+
+
+def _release(cached: DataFrame) -> None:
+    with contextlib.suppress(Exception):  # a stopped session has released everything
+        cached.unpersist()

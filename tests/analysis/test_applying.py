@@ -1,0 +1,94 @@
+"""Rules, support, match, features, predict and contrast against their plain definitions."""
+
+import random
+
+import pytest
+
+import seqmine_spark as sm
+from seqmine_spark import reference
+from seqmine_spark.engine import given, snapshot
+from seqmine_spark.options import Query
+from tests.cases import supports
+from tests.strategies import random_limits, random_log
+
+pytestmark = pytest.mark.filterwarnings("ignore::seqmine_spark.errors.SeqmineWarning")
+
+
+class World:
+    def __init__(self, spark, seed):
+        rng = random.Random(seed)
+        rows = [(100 * log + row[0], *row[1:3]) for log in range(5) for row in random_log(rng).rows(rng)]
+        building = {"collapse_repeats": seed % 2 == 1}
+        self.limits = random_limits(rng, 0.5) if seed else {}
+        self.bounds = reference.plain_bounds(Query(min_count=1, **self.limits))
+        self.by_id = reference.build_sequences(rows, **building)
+        self.sequences = list(self.by_id.values())
+        self.options = {"min_count": 3, **self.limits, **({"ends_with": ["a", "b"]} if seed == 2 else {})}
+        self.query = Query.of(self.options)
+        self.memory = {"task_memory": "4k"} if seed == 1 else {}
+        labelled = [(*row, "odd" if row[0] % 2 else "even") for row in rows]
+        events = spark.createDataFrame(labelled, "sequence_id int, time long, item string, parity string")
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(snapshot, "ROWS_IN_A_SHARD", 80 if seed == 3 else 1000)
+            self.db = sm.from_events(events, label_col="parity", **building)
+            self.result = self.db.patterns(**self.options)
+        self.patterns = list(reference.mine(self.sequences, self.query, self.bounds))
+        self.rules = reference.rules(self.sequences, self.query, self.bounds, 0.2)
+
+
+@pytest.fixture(scope="module", params=range(4))
+def world(spark, request):
+    return World(spark, request.param)
+
+
+def nested(pattern):
+    return tuple(map(tuple, pattern))
+
+
+def test_rules_and_their_predictions(world):
+    rules = world.db.rules(min_confidence=0.2, **world.options)
+    found = {(nested(row[0]), tuple(row[1])): tuple(row[2:]) for row in rules.collect()}
+    assert found == {rule[:2]: pytest.approx(rule[2:]) for rule in world.rules}
+    predicted = world.db.predict(rules, top_n=2, **world.memory).collect()
+    assert sorted((row[0], tuple(row[1]), nested(row[2]), *row[3:]) for row in predicted) == sorted(
+        (name, *prediction)
+        for name, steps in world.by_id.items()
+        for prediction in reference.predict(steps, world.rules, world.bounds, top_n=2)
+    )
+
+
+def test_support_of_typed_patterns(world, monkeypatch):
+    monkeypatch.setattr(given, "PATTERNS_IN_A_GROUP", 40)
+    typed = [[list(reversed(itemset)) for itemset in pattern] for pattern in world.patterns]
+    typed += [*typed[:3], [["never seen"], ["a"]], [["a", "a"]], [["e"]] * 9]
+    wanted = reference.support(world.sequences, map(reference.as_pattern, typed), world.bounds)
+    assert supports(world.db.support(typed, **world.limits, **world.memory)) == wanted
+
+
+def test_match_inherits_the_limits(world):
+    rows = world.db.match(world.result, **world.memory).collect()
+    assert sorted((row.sequence_id, nested(row.pattern), row.times) for row in rows) == sorted(
+        (name, pattern, times)
+        for name, steps in world.by_id.items()
+        for pattern in world.patterns
+        if (times := reference.match(steps, pattern, world.bounds)) is not None
+    )
+
+
+def test_features(world):
+    features = world.db.features(world.result, **world.memory)
+    assert {row.sequence_id: list(row.features.toArray()) for row in features.collect()} == {
+        name: reference.features(steps, world.patterns, world.bounds) for name, steps in world.by_id.items()
+    }
+    names = [each["name"] for each in features.schema["features"].metadata["ml_attr"]["attrs"]["binary"]]
+    assert names == [" > ".join(map(" + ".join, pattern)) for pattern in sorted(world.patterns)]
+
+
+def test_contrast(world):
+    extra = {"kind": "closed"} if world.limits else {}
+    rows = world.db.contrast(target="odd", **world.options, **extra, **world.memory).collect()
+    is_odd = [name % 2 == 1 for name in world.by_id]
+    wanted = reference.contrast(world.sequences, is_odd, Query.of(world.options | extra), world.bounds)
+    assert {nested(row[0]): tuple(row[1:]) for row in rows} == {
+        pattern: pytest.approx(tuple(measures)) for pattern, measures in wanted.items()
+    }
