@@ -4,9 +4,10 @@ from random import Random
 
 import pytest
 
+import seqmine_spark as sm
 from seqmine_spark import reference
-from seqmine_spark.analysis.sax import sax
 from seqmine_spark.errors import OptionError, SeqmineWarning
+from tests.cases import pattern, supports
 from tests.frames import frame
 
 
@@ -34,7 +35,7 @@ def test_agrees_with_the_reference(spark, options):
     rows = [(name, *point) for name, points in enumerate(series) for point in points] + [(None, 1, 1.0)]
     df = frame(spark, rng.sample(rows, len(rows)), "sequence_id int, time int, value double")
     with pytest.warns(SeqmineWarning, match="left out"):
-        found = sax(df, **options).collect()
+        found = sm.sax(df, **options).collect()
 
     def steps(points):
         if "deltas" in options:
@@ -55,11 +56,13 @@ def test_reads_a_csv_of_text_and_keeps_its_column_names(spark):
         for day, value in [(8, "9"), (9, "9"), (10, "10"), (11, "10"), (12, "9.5")]
     ]
     df = frame(spark, rows, "`s.1` string, Date string, `a b` string")
-    events = sax(df, id_col="s.1", time_col="Date", value_col="a b", segment=2, alphabet=3)
+    events = sm.sax(df, id_col="s.1", time_col="Date", value_col="a b", segment=2, alphabet=3)
     assert events.columns == ["s.1", "Date", "item"]
     assert sorted(map(tuple, events.collect())) == [
         ("x", datetime(2024, 5, day), item) for day, item in [(8, "a"), (10, "c"), (12, "b")]
     ]
+    database = sm.from_events(events, id_col="s.1", time_col="Date")
+    assert supports(database.patterns(min_count=1, min_length=3, max_gap="2d")) == {pattern("a c b"): 1}
 
 
 @pytest.mark.parametrize(
@@ -76,4 +79,4 @@ def test_reads_a_csv_of_text_and_keeps_its_column_names(spark):
 )
 def test_bad_options_are_refused_before_any_data_is_read(options, message):
     with pytest.raises(OptionError, match=message):
-        sax(None, **options)
+        sm.sax(None, **options)

@@ -1,0 +1,127 @@
+"""A stand-in for `pyspark.ml.fpm.PrefixSpan`: change the import and nothing else."""
+
+import math
+from fractions import Fraction
+from typing import Any, Self
+
+from pyspark import keyword_only
+from pyspark.ml.param import Param, Params, TypeConverters
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql import types as T
+
+from seqmine_spark.database import from_sequences
+from seqmine_spark.engine.columns import Columns, is_atomic, wrong_type
+from seqmine_spark.engine.failures import own_errors
+from seqmine_spark.errors import OptionError
+
+
+def _param(name: str, doc: str, convert: Any) -> Param[Any]:
+    return Param(Params._dummy(), name, doc, typeConverter=convert)
+
+
+class PrefixSpan(Params):
+    """MLlib's parameters, defaults and schema. The threshold is exact: 0.07 of 100 sequences is 7, not 8."""
+
+    _input_kwargs: dict[str, Any]
+
+    minSupport: Param[float] = _param(
+        "minSupport", "Least share of sequences that hold a pattern.", TypeConverters.toFloat
+    )
+    maxPatternLength: Param[int] = _param(
+        "maxPatternLength", "Most items in a pattern.", TypeConverters.toInt
+    )
+    maxLocalProjDBSize: Param[int] = _param(
+        "maxLocalProjDBSize", "Accepted and unused: work is split by itself.", TypeConverters.toInt
+    )
+    sequenceCol: Param[str] = _param(
+        "sequenceCol", "Column of type array<array<T>>. Null rows are ignored.", TypeConverters.toString
+    )
+
+    @keyword_only
+    def __init__(
+        self,
+        *,
+        minSupport: float = 0.1,
+        maxPatternLength: int = 10,
+        maxLocalProjDBSize: int = 32_000_000,
+        sequenceCol: str = "sequence",
+    ) -> None:
+        super().__init__()
+        self._setDefault(
+            minSupport=0.1, maxPatternLength=10, maxLocalProjDBSize=32_000_000, sequenceCol="sequence"
+        )
+        self._set(**self._input_kwargs)
+
+    @keyword_only
+    def setParams(
+        self,
+        *,
+        minSupport: float = 0.1,
+        maxPatternLength: int = 10,
+        maxLocalProjDBSize: int = 32_000_000,
+        sequenceCol: str = "sequence",
+    ) -> Self:
+        """Set the parameters that are named, and keep the others."""
+        return self._set(**self._input_kwargs)
+
+    def setMinSupport(self, value: float) -> Self:
+        return self._set(minSupport=value)
+
+    def getMinSupport(self) -> float:
+        return self.getOrDefault(self.minSupport)
+
+    def setMaxPatternLength(self, value: int) -> Self:
+        return self._set(maxPatternLength=value)
+
+    def getMaxPatternLength(self) -> int:
+        return self.getOrDefault(self.maxPatternLength)
+
+    def setMaxLocalProjDBSize(self, value: int) -> Self:
+        return self._set(maxLocalProjDBSize=value)
+
+    def getMaxLocalProjDBSize(self) -> int:
+        return self.getOrDefault(self.maxLocalProjDBSize)
+
+    def setSequenceCol(self, value: str) -> Self:
+        return self._set(sequenceCol=value)
+
+    def getSequenceCol(self) -> str:
+        return self.getOrDefault(self.sequenceCol)
+
+    def findFrequentSequentialPatterns(self, dataset: DataFrame) -> DataFrame:
+        """Columns `sequence`, of the input's type, and `freq`."""
+        self._check()
+        columns, name = Columns(dataset), self.getSequenceCol()
+        column, kind = columns.find("sequenceCol", name)
+        match kind:
+            case T.ArrayType(elementType=T.ArrayType(elementType=item)) if is_atomic(item):
+                sequences = columns.frame.select(column.alias("sequence")).where(F.isnotnull("sequence"))
+            case _:
+                raise wrong_type("sequenceCol", name, kind, "array<array<T>> of single values")
+        # MLlib's share is of all sequences, the empty ones too.
+        with own_errors():
+            least = math.ceil(Fraction(str(self.getMinSupport())) * sequences.count())
+        patterns = from_sequences(sequences).patterns(
+            min_count=max(1, least), max_length=self.getMaxPatternLength()
+        )
+        return _as_mllib_result(patterns, kind)
+
+    def _check(self) -> None:
+        if not 0 <= self.getMinSupport() <= 1:
+            raise OptionError(f"minSupport must be from 0 to 1; got {self.getMinSupport()}.")
+        for param in (self.maxPatternLength, self.maxLocalProjDBSize):
+            if self.getOrDefault(param) < 1:
+                raise OptionError(f"{param.name} must be at least 1; got {self.getOrDefault(param)}.")
+
+
+def _as_mllib_result(patterns: DataFrame, sequence_type: T.DataType) -> DataFrame:
+    schema = T.StructType(
+        [T.StructField("sequence", sequence_type, False), T.StructField("freq", T.LongType(), False)]
+    )
+    # coalesce only tells Spark that there are no nulls.
+    result = patterns.select(
+        F.coalesce("pattern", F.array()).alias("sequence"), F.coalesce("support", F.lit(0)).alias("freq")
+    )
+    # No cast may declare the elements of an array free of nulls, as those of collect_list are.
+    return result if result.schema == schema else result.mapInArrow(lambda batches: batches, schema)
