@@ -95,4 +95,5 @@ def _figures(excerpt: Excerpt, record: Mapping[str, Any]) -> dict[str, int]:
         "distinct items": summary.get("items"),
         "least support": record.get("threshold", excerpt.origin.get("threshold")),
     }
-    return {excerpt.kind.noun: excerpt.total} | {name: n for name, n in figures.items() if n is not None}
+    noun = "row" if excerpt.total == 1 else excerpt.kind.noun
+    return {noun: excerpt.total} | {name: n for name, n in figures.items() if n is not None}
