@@ -33,6 +33,7 @@ def mining(
     name: str,
     action: Callable[[Job], None],
     *own: type[Options],
+    needs: str | None = None,
     needs_output: bool = True,
     writes_spmf: bool = False,
     skipped_keys: Collection[str] = (),
@@ -42,6 +43,8 @@ def mining(
     def run(given: Mapping[str, Any]) -> None:
         groups: list[type[Options]] = [*own, InputOptions, *_shape(given), OutputOptions, RunOptions]
         checked = Checked([group.among(given) for group in groups])
+        if needs and needs not in given:
+            raise OptionError(f"{name} needs {needs}. Name that column.")
         if needs_output and not checked[OutputOptions].wanted:
             raise OptionError("No place for the result. Give output (a folder) or output_table.")
         if checked[OutputOptions].output_format == "spmf" and not writes_spmf:

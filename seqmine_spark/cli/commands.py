@@ -6,10 +6,10 @@ import dataclasses
 from typing import TYPE_CHECKING
 
 from seqmine_spark.cli.command import mining
-from seqmine_spark.cli.options import VerifyOptions
+from seqmine_spark.cli.options import GivenPatterns, GivenRules, VerifyOptions
 from seqmine_spark.cli.report import REPORT
 from seqmine_spark.io.options import OutputOptions
-from seqmine_spark.options import Query, Scope
+from seqmine_spark.options import ContrastQuery, Matching, Prediction, Query, RuleQuery, Scope
 
 if TYPE_CHECKING:
     from seqmine_spark.cli.job import Job
@@ -17,27 +17,57 @@ if TYPE_CHECKING:
 
 def _patterns(job: Job) -> None:
     """Mine the frequent sequential patterns."""
-    query = job.checked[Query]
-    job.facts["threshold"] = threshold = query.threshold(job.database.summary.sequences)
-    written = job.write(job.database.patterns(**query.given()))
+    query = job.given(Query)
+    written = job.write(job.database.patterns(**query))
     if job.checked[VerifyOptions].verify:
-        job.note("verification", str(job.database.verify(written, **query.given())))
+        job.note("verification", str(job.database.verify(written, **query)))
+    job.publish(written, highest=["support", "length"])
+
+
+def _rules(job: Job) -> None:
+    """Mine rules: what follows what, and how reliably."""
+    job.publish(job.write(job.database.rules(**job.given(RuleQuery))), highest=["confidence", "support"])
+
+
+def _support(job: Job) -> None:
+    """Count the sequences that hold each of the given patterns."""
+    patterns = job.earlier_result()
     job.publish(
-        written,
-        leading=["support", "length"],
-        if_empty=f"No pattern is in {threshold:,} sequences. Lower the threshold or loosen the limits; "
-        "seqmine profile shows what each threshold gives.",
+        job.write(job.database.support(patterns, **job.given(Matching))), highest=["support", "length"]
     )
+
+
+def _match(job: Job) -> None:
+    """List the sequences that hold each of the given patterns, with the times."""
+    patterns = job.earlier_result()
+    job.publish(job.write(job.database.match(patterns, **job.given(Matching))))
+
+
+def _features(job: Job) -> None:
+    """Give each sequence a sparse vector of the given patterns that it holds."""
+    patterns = job.earlier_result()
+    job.publish(job.write(job.database.features(patterns, **job.given(Matching))))
+
+
+def _predict(job: Job) -> None:
+    """Say what each sequence is likely to do next, by the given rules."""
+    rules = job.earlier_result()
+    job.publish(job.write(job.database.predict(rules, **job.given(Prediction))), highest=["confidence"])
+
+
+def _contrast(job: Job) -> None:
+    """Find the patterns that set the sequences of one label apart."""
+    job.publish(job.write(job.database.contrast(**job.given(ContrastQuery))), lowest=["p_value"])
 
 
 def _profile(job: Job) -> None:
     """Describe the data, and estimate how many patterns each threshold gives."""
-    profile = job.database.profile(**job.checked[Scope].given())
+    profile = job.database.profile(**job.given(Scope))
     ladder = [dataclasses.asdict(rung) for rung in profile.ladder]
     job.facts["statistics"] = profile.statistics
     if job.checked[OutputOptions].wanted:
-        rows = [(float(rung.min_support), rung.min_count, float(rung.patterns)) for rung in profile.ladder]
-        frame = job.spark.createDataFrame(rows, "min_support double, min_count long, patterns double")
+        rows = list(map(dataclasses.astuple, profile.ladder))
+        frame = job.spark.createDataFrame(rows, "min_support double, min_count long, patterns long")
         job.publish(job.write(frame.coalesce(1)))
     job.show([{"statistic": name, "value": value} for name, value in profile.statistics.items()])
     job.show(ladder, "Estimated number of patterns")
@@ -48,6 +78,12 @@ _NOT_FOR_PROFILE = {*Query.names(), *VerifyOptions.names(), *OutputOptions.names
 
 COMMANDS = (
     mining("patterns", _patterns, Query, VerifyOptions, writes_spmf=True),
+    mining("rules", _rules, RuleQuery),
+    mining("support", _support, GivenPatterns, Matching, writes_spmf=True),
+    mining("match", _match, GivenPatterns, Matching),
+    mining("features", _features, GivenPatterns, Matching),
+    mining("predict", _predict, GivenRules, Prediction),
+    mining("contrast", _contrast, ContrastQuery, needs="label_col"),
     mining("profile", _profile, Scope, needs_output=False, skipped_keys=_NOT_FOR_PROFILE),
     REPORT,
 )

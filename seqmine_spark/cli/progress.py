@@ -25,6 +25,7 @@ class Progress(logging.Handler):
         super().__init__()
         self.timings: dict[str, float] = {}
         self._running: list[str] = []
+        self._warned: set[str] = set()
         self._console = Console(stderr=True, soft_wrap=True)
         self._live = Live(console=self._console, transient=True, redirect_stdout=False, redirect_stderr=False)
         self._exits = contextlib.ExitStack()
@@ -32,7 +33,7 @@ class Progress(logging.Handler):
     def __enter__(self) -> Self:
         self._exits.enter_context(warnings.catch_warnings())
         warnings.simplefilter("default", SeqmineWarning)
-        warnings.showwarning = _log_warning
+        warnings.showwarning = self._warn_once
         self._exits.callback(log.setLevel, log.level)
         self._exits.callback(setattr, log, "propagate", log.propagate)
         self._exits.callback(log.removeHandler, self)
@@ -62,16 +63,17 @@ class Progress(logging.Handler):
             self._console.print(Text(line, "yellow" if is_warning else "dim" if name else ""))
         self._spin()
 
+    def _warn_once(self, message: Warning | str, *_: Any, **__: Any) -> None:
+        if str(message) not in self._warned:
+            self._warned.add(str(message))
+            log.warning("%s", message)
+
     def _spin(self) -> None:
         if self._running:
             self._live.start()
             self._live.update(Spinner("line", Text(" > ".join(self._running))), refresh=True)
         else:
             self._live.stop()
-
-
-def _log_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    log.warning("%s", message)
 
 
 def _mute_error_echoes() -> None:

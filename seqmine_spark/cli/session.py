@@ -101,9 +101,9 @@ def _failed_start(failure: Exception, jvm_log: IO[bytes]) -> SeqmineError:
     said = jvm_log.read().decode(errors="replace")
     if re.search("UnsupportedClassVersionError|Unable to locate a Java Runtime", said):
         return SeqmineError(f"Spark cannot run on this Java. {NEEDS_JAVA}")
-    cause = re.search(r"^(?:Exception|Error|Invalid|Unrecognized).*", said, re.MULTILINE)
+    cause = re.search(r"^(?:Exception in .*?: |Error: |(?=Invalid|Unrecognized))(.+)", said, re.MULTILINE)
     return SeqmineError(
-        f"Spark did not start: {cause[0] if cause else gist(failure)} "
+        f"Spark did not start: {cause[1].rstrip('.') + '.' if cause else gist(failure)} "
         "Check master and spark_conf; verbose shows Spark's log."
     )
 

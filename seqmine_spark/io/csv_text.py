@@ -86,17 +86,16 @@ def _row_check(
     fields: Sequence[Column], used: dict[str, Column], header: Header, title: Sequence[str]
 ) -> Column:
     """True for an event, false for a header, title or empty row, and an error for anything else."""
-    plain = [F.lower(F.btrim(F.coalesce(field, F.lit("")), F.lit(PADDING))) for field in fields]
 
     def equals(row: Sequence[str]) -> Column:
         padded = [*row, *[""] * len(fields)]
-        return _all(field == folded(text) for field, text in zip(plain, padded, strict=False))
+        return _all(map(_reads, fields, padded))
 
     is_blank = _all(field.isNull() | (F.trim(field) == "") for field in fields)
     is_layout = _any([is_blank, *(equals(header.split([line])[0]) for line in title)])
     check = F.when(is_layout, False)
     if used:
-        is_a_header = _all(_any(field == folded(name) for field in plain) for name in used)
+        is_a_header = _all(_any(_reads(field, name) for field in fields) for name in used)
         other_header = _refuse(F.lit("has other columns, or another order, than the first. Make them equal."))
         check = check.when(is_a_header, F.when(equals(header.names), False).otherwise(other_header))
     misfit = F.format_string(
@@ -105,6 +104,12 @@ def _row_check(
         MISFIT,
     )
     return check.when(F.col(MISFIT).isNotNull(), _refuse(misfit)).otherwise(True)
+
+
+def _reads(field: Column, text: str) -> Column:
+    """Equal but for letter case and padding. The quick test comes first, since this runs on every row."""
+    lower = F.lower(F.coalesce(field, F.lit("")))
+    return lower.contains(folded(text)) & (F.btrim(lower, F.lit(PADDING)) == folded(text))
 
 
 def _decoded(used: Iterable[Column]) -> Column:

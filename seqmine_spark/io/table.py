@@ -1,6 +1,6 @@
 """A catalog table as the target of a result. Its record is a table property."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pyspark.errors import AnalysisException
@@ -15,10 +15,10 @@ RECORD_PROPERTY = "seqmine.run"
 
 
 class Table(Target):
-    def __init__(self, spark: SparkSession, name: str, input_table: str | None = None):
+    def __init__(self, spark: SparkSession, name: str, inputs: Sequence[str] = ()):
         *self.namespace, self.name = name.split(".")
         self.spark, self.prefix = spark, f"{self.name.lower()}_seqmine_"
-        if input_table and self._full_name(input_table) == self._full_name(name):
+        if any(self._full_name(source) == self._full_name(name) for source in inputs):
             raise OutputError(f"{name} is both the input and the output. Choose another output_table.")
 
     def describe(self, draft: str | None = None) -> str:

@@ -132,5 +132,5 @@ def test_a_table_keeps_its_record_and_spares_others(spark):
     with pytest.raises(OutputError, match="another table"):
         publish(Table(spark, "recorded"), 2, overwrite=True)
     with pytest.raises(OutputError, match="both the input and the output"):
-        Table(spark, "recorded", input_table="default.Recorded")
+        Table(spark, "recorded", inputs=["default.Recorded"])
     spark.sql("DROP TABLE recorded")

@@ -1,0 +1,7 @@
+"""spark-submit jobs/build_features.py, with the flags of `seqmine features`."""
+
+import sys
+
+from seqmine_spark.cli import main
+
+main(["features", *sys.argv[1:]])

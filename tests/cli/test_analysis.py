@@ -1,0 +1,48 @@
+"""The commands that build on patterns."""
+
+import json
+
+import pyarrow.parquet as pq
+import pytest
+
+pytestmark = [pytest.mark.usefixtures("spark"), pytest.mark.classic]
+
+
+@pytest.fixture
+def ask(seqmine, events, tmp_path):
+    def ask(command, *flags, columns):
+        outcome = seqmine(command, "--input", events, "--output", tmp_path / command, *flags)
+        assert outcome.code == 0, outcome.err
+        return sorted(
+            tuple(row.values()) for row in pq.read_table(tmp_path / command, columns=columns).to_pylist()
+        )
+
+    return ask
+
+
+def test_rules_then_predictions(ask, tmp_path):
+    rules = ask("rules", "--min-count", "2", columns=["antecedent", "consequent", "support"])
+    assert rules == [([["a"]], ["b"], 2), ([["a"]], ["c"], 2)]
+    predictions = ask("predict", "--rules", tmp_path / "rules", columns=["sequence_id", "consequent"])
+    assert predictions == [("bob", ["b"]), ("cy", ["c"])]
+
+
+def test_patterns_typed_by_hand_and_their_remembered_limit(ask, seqmine, events, tmp_path):
+    (tmp_path / "typed.jsonl").write_text(json.dumps({"pattern": [["a"], ["c"]]}))
+    assert ask("support", "--patterns", tmp_path / "typed.jsonl", "--max-step", "1", columns=["support"]) == [
+        (1,)
+    ]
+    counted = ["--patterns", tmp_path / "support"]
+    assert ask("match", *counted, columns=["sequence_id"]) == [("bob",)]
+    vectors = ask("features", *counted, columns=["sequence_id", "features"])
+    assert [vector["indices"] for _, vector in vectors] == [[], [0], []]
+    onto_itself = seqmine(
+        "support", "--input", events, *counted, "--output", tmp_path / "support", "--overwrite"
+    )
+    assert "apart from the input" in onto_itself.err
+
+
+def test_contrast(ask):
+    flags = ["--label-col", "sequence_id", "--target", "bob", "--min-count", "2", "--max-length", "1"]
+    supports = ask("contrast", *flags, columns=["pattern", "target_support", "other_support"])
+    assert supports == [([["a"]], 1, 2), ([["b"]], 0, 2), ([["c"]], 1, 1)]

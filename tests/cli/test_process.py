@@ -1,0 +1,65 @@
+"""The command as a process of its own."""
+
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pyspark
+import pytest
+
+pytestmark = pytest.mark.own_process
+
+ROOT = Path(__file__).parents[2]
+COMMAND = [sys.executable, "-m", "seqmine_spark", "patterns"]
+# The job, stopped dead after it has moved the earlier result aside.
+KILLED_MID_SWAP = """
+import os, runpy, signal
+from seqmine_spark.io.folder import Folder
+
+move = Folder.move
+Folder.move = lambda *arguments: move(*arguments) and os.kill(os.getpid(), signal.SIGKILL)
+runpy.run_module("seqmine_spark")
+"""
+
+
+@pytest.fixture
+def run(events, tmp_path):
+    # Without the variables that the shared session leaves in this process.
+    clean = {name: value for name, value in os.environ.items() if not name.startswith(("SPARK_", "PYSPARK_"))}
+
+    def run(command, *flags, **environment):
+        arguments = [*command, "--input", events, "--output", "out", *flags]
+        return subprocess.run(
+            arguments, cwd=tmp_path, env=clean | environment, capture_output=True, text=True
+        )
+
+    return run
+
+
+def test_no_java(run):
+    outcome = run(COMMAND, "--min-count", "1", PATH="", JAVA_HOME="")
+    assert outcome.returncode == 2
+    assert "Install Java" in outcome.stderr
+    assert "Traceback" not in outcome.stderr
+
+
+def test_a_submitted_result_survives_a_kill(run, tmp_path):
+    submit = [Path(pyspark.__file__).parent / "bin" / "spark-submit", "--master", "local[2]"]
+    environment = {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
+    assert (
+        run([*submit, ROOT / "jobs" / "mine_patterns.py"], "--min-count", "3", **environment).returncode == 0
+    )
+
+    killed = run([sys.executable, "-c", KILLED_MID_SWAP, "patterns"], "--min-count", "1", "--overwrite")
+    assert killed.returncode == -signal.SIGKILL
+    assert not (tmp_path / "out").exists()
+    assert "WARN" not in killed.stderr
+
+    refused = run(COMMAND, "--min-count", "1")
+    assert refused.returncode == 2
+    assert "already exists" in refused.stderr
+    assert pq.read_table(tmp_path / "out")["pattern"].to_pylist() == [[["a"]]]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["events.parquet", "out"]
