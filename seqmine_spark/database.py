@@ -5,13 +5,13 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from pyspark.sql import DataFrame
-from pyspark.sql.pandas.types import to_arrow_type
 
 from seqmine_spark.analysis import matching, rules
 from seqmine_spark.analysis.contrast import contrast
 from seqmine_spark.analysis.predict import predict
 from seqmine_spark.analysis.profile import Profile, profile
 from seqmine_spark.analysis.rules import ANTECEDENT, CONFIDENCE, CONSEQUENT
+from seqmine_spark.analysis.utility import high_utility
 from seqmine_spark.analysis.verify import Verification, verify
 from seqmine_spark.engine import job
 from seqmine_spark.engine.events import EventRows, event_rows, sequence_rows
@@ -31,6 +31,7 @@ from seqmine_spark.options import (
     RuleQuery,
     Scope,
     SequenceOptions,
+    UtilityQuery,
 )
 
 Patterns = DataFrame | Iterable[Iterable[Any]]
@@ -112,6 +113,16 @@ class SequenceDatabase:
             raise OptionError("contrast needs labels. Give label_col when you build the database.")
         return contrast(self._snapshot, query)
 
+    def high_utility(self, **options: Any) -> DataFrame:
+        """The patterns that are worth most: `pattern`, `utility`, `support` and `length`.
+
+        Takes `min_utility` or `top_k`, and the limits and filters of `patterns`. The database needs `utility_col`.
+        """
+        query = self._checked(UtilityQuery.of(options))
+        if getattr(self._options, "utility_col", None) is None:
+            raise OptionError("high_utility needs utilities. Give utility_col to from_events.")
+        return high_utility(self._snapshot, query)
+
     def support(self, patterns: Patterns, **options: Any) -> DataFrame:
         """The given patterns, in the form of `patterns`, with their supports here, zeros included.
 
@@ -158,5 +169,5 @@ class SequenceDatabase:
         """Refuse, before any data is read, options that do not suit the types of the columns."""
         Reach.of(scope, self._rows.scale)
         if isinstance(scope, Scope):
-            filter_items(scope, to_arrow_type(self._rows.item_type))
+            filter_items(scope, self._rows.arrow_item_type)
         return scope

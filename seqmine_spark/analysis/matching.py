@@ -7,7 +7,6 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
-from pyspark.sql.pandas.types import to_arrow_type
 
 from seqmine_spark.engine.counting import count_each
 from seqmine_spark.engine.frames import id_schema, pattern_field, pattern_schema
@@ -98,7 +97,7 @@ def features(snapshot: Snapshot, patterns: DataFrame, options: Matching) -> Data
         raise InputError("There are no patterns, so there would be no features. Give at least one.")
     reach, given = (
         Reach.of(options, snapshot.rows.scale),
-        Given.of(table[PATTERN], to_arrow_type(snapshot.rows.item_type)),
+        Given.of(table[PATTERN], snapshot.rows.arrow_item_type),
     )
     index_of, names = _numbered(given, table[INDEX] if INDEX in table.column_names else None)
     size = max(names) + 1

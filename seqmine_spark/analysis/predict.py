@@ -8,7 +8,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 from pyspark.sql import types as T
-from pyspark.sql.pandas.types import to_arrow_type
 
 from seqmine_spark.analysis.rules import ANTECEDENT, CONFIDENCE, CONSEQUENT
 from seqmine_spark.engine.frames import id_schema, pattern_field
@@ -50,7 +49,7 @@ def predict(snapshot: Snapshot, frame: DataFrame, options: Prediction) -> DataFr
     )
     names = schema.add(CONFIDENCE, "double").add(RANK, "integer").names
     table = one_table(snapshot, frame, MAX_RULES, "rules")
-    rules = None if table is None else _ranked(table, to_arrow_type(item_type))
+    rules = None if table is None else _ranked(table, snapshot.rows.arrow_item_type)
 
     def batches(shard: Shard) -> Iterator[pa.RecordBatch]:
         for ids, block in shard.split(options.task_memory) if rules else ():

@@ -55,7 +55,7 @@ def profile(snapshot: Snapshot, scope: Scope) -> Profile:
     with stage("profile"):
         shapes = snapshot.shards.map(lambda shard: _shape(shard.block)).collect()
         (rungs,) = snapshot.sample.map(
-            lambda block: list(ladder(block, scope, reach, summary.sequences))
+            lambda shard: list(ladder(shard.block, scope, reach, summary.sequences))
         ).collect()
     lengths, counts = (np.concatenate(column) for column in zip(*(shape[0] for shape in shapes), strict=True))
     order = np.argsort(lengths)

@@ -12,7 +12,6 @@ import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import to_arrow_type
 
 from seqmine_spark import reference
 from seqmine_spark.engine.parcels import Parcels
@@ -55,7 +54,7 @@ class Verification:
 
 
 def verify(snapshot: Snapshot, result: DataFrame, query: Query) -> Verification:
-    typed = filter_items(query, to_arrow_type(snapshot.rows.item_type))
+    typed = filter_items(query, snapshot.rows.arrow_item_type)
     query = dataclasses.replace(query, **{name: items.to_pylist() for name, items in typed.items()})
     reach, rows = Reach.of(query, snapshot.rows.scale), result.select(PATTERN, SUPPORT)
     with stage("verify"):

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
+import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
+from pyspark.sql.pandas.types import to_arrow_type
 
 from seqmine_spark.engine.columns import Columns, as_double, is_atomic, without_nan, wrong_type
 from seqmine_spark.engine.times import TIME, TimeAxis, read_time
@@ -48,6 +50,11 @@ class EventRows:
     @property
     def scale(self) -> TimeScale:
         return self.axis.scale
+
+    @property
+    def arrow_item_type(self) -> pa.DataType:
+        is_zoned = isinstance(self.item_type, T.TimestampType)
+        return pa.timestamp("us", "UTC") if is_zoned else to_arrow_type(self.item_type)
 
     @property
     def time_type(self) -> T.DataType:

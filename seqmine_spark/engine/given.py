@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
-from pyspark.sql.pandas.types import to_arrow_type
 
 from seqmine_spark.engine.failures import own_errors
 from seqmine_spark.engine.parcels import Parcels
@@ -112,7 +111,7 @@ def _require(frame: DataFrame, name: str) -> None:
 
 def given_groups(snapshot: Snapshot, patterns: DataFrame) -> tuple[Parcels[tuple[int, Given]], int]:
     """The patterns in numbered groups, kept, with equal patterns in one group; and the number of groups."""
-    item_type = to_arrow_type(snapshot.rows.item_type)
+    item_type = snapshot.rows.arrow_item_type
     with own_errors():
         groups = max(1, math.ceil(patterns.count() / PATTERNS_IN_A_GROUP))
     items = F.array_sort(F.array_distinct(F.flatten(PATTERN)))

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import pyarrow as pa
-from pyspark.sql.pandas.types import to_arrow_type
 
 from seqmine_spark.engine import large, tasks
 from seqmine_spark.engine.counting import count_each, summed
@@ -19,7 +18,8 @@ from seqmine_spark.errors import TooManyPatternsError
 from seqmine_spark.mining import gsp, kinds, top
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.census import Census
-from seqmine_spark.mining.counting import capacity, count, total
+from seqmine_spark.mining.counting import count, total
+from seqmine_spark.mining.measure import Measure
 from seqmine_spark.mining.problem import Problem, Reach, warn_of_absent_items
 from seqmine_spark.mining.solver import guess_top_threshold
 from seqmine_spark.mining.tree import Guide, Tree
@@ -40,24 +40,34 @@ class Found(NamedTuple):
     """Known to hold no pattern before it is computed."""
 
 
-def find(snapshot: Snapshot, query: Query, block_of: BlockOf = lambda shard: shard.block) -> Found:
+def find(
+    snapshot: Snapshot,
+    query: Query,
+    block_of: BlockOf = lambda shard: shard.block,
+    utility: Measure | None = None,
+) -> Found:
     """The query's patterns. `block_of` may give the sequences keys, whose sums come back as tallies."""
     if query.top_k is not None:
-        return _top(snapshot, query, query.top_k, block_of)
+        return _top(snapshot, query, query.top_k, block_of, utility)
     census = _census(snapshot, query)
     warn_of_absent_items(query, census)
-    return _frequent(snapshot, query, census, block_of)
+    threshold = utility.floor if utility else query.threshold(census.sequences)
+    return _frequent(
+        snapshot,
+        Problem.of(query, Reach.of(query, snapshot.rows.scale), threshold, census, utility),
+        census,
+        block_of,
+    )
 
 
-def _frequent(snapshot: Snapshot, query: Query, census: Census, block_of: BlockOf) -> Found:
-    threshold = query.threshold(census.sequences)
-    problem = Problem.of(query, Reach.of(query, snapshot.rows.scale), threshold, census)
+def _frequent(snapshot: Snapshot, problem: Problem, census: Census, block_of: BlockOf) -> Found:
+    query, threshold = problem.query, problem.threshold
     if not len(problem.items):
         return Found(snapshot.shards.flat_map(lambda _: []), problem.items, threshold, 0, is_empty=True)
     blocks = snapshot.shards.map(lambda shard: (shard.facts.number, problem.restrict(block_of(shard))))
     if query.algorithm == "gsp":
         candidates = _level_by_level(blocks.keep(), problem, snapshot)
-    elif census.events <= capacity(query.task_memory):
+    elif census.events <= problem.capacity:
         whole = blocks.gather(lambda parts: Projection(0, large.in_order(parts)))
         candidates = tasks.search(whole, 1, problem, snapshot.cores)
     else:
@@ -70,7 +80,7 @@ def _frequent(snapshot: Snapshot, query: Query, census: Census, block_of: BlockO
 def _census(snapshot: Snapshot, query: Query) -> Census:
     if census := snapshot.census(query):
         return census
-    return Census.of(Block.empty(to_arrow_type(snapshot.rows.item_type)))
+    return Census.of(Block.empty(snapshot.rows.arrow_item_type))
 
 
 def _of_kind(candidates: Candidates, problem: Problem) -> Parcels[Tree]:
@@ -101,20 +111,24 @@ def _of_kind(candidates: Candidates, problem: Problem) -> Parcels[Tree]:
     return counted.map(lambda pair: kinds.maximal(*pair))
 
 
-def _top(snapshot: Snapshot, query: Query, k: int, block_of: BlockOf) -> Found:
+def _top(snapshot: Snapshot, query: Query, k: int, block_of: BlockOf, utility: Measure | None) -> Found:
     """Guess the threshold from a sample, let each task raise it, and lower it if too few patterns are found."""
-    floor, reach = query.threshold(snapshot.sequences), Reach.of(query, snapshot.rows.scale)
+    floor, reach = (
+        utility.floor if utility else query.threshold(snapshot.sequences),
+        Reach.of(query, snapshot.rows.scale),
+    )
     start, sequences = floor, snapshot.sequences
     if query.kind != "maximal" and sequences:
         with stage("estimate"):
             (start,) = snapshot.sample.map(
-                lambda block: guess_top_threshold(block, query, reach, sequences)
+                lambda shard: guess_top_threshold(block_of(shard), query, reach, sequences, utility)
             ).collect()
 
     def attempt(threshold: int) -> tuple[tuple[Found, Census], int]:
-        fixed = dataclasses.replace(query, min_support=None, min_count=threshold)
-        census = _census(snapshot, fixed)
-        found = _frequent(snapshot, fixed, census, block_of)
+        census = _census(
+            snapshot, dataclasses.replace(query, min_support=None, min_count=1 if utility else threshold)
+        )
+        found = _frequent(snapshot, Problem.of(query, reach, threshold, census, utility), census, block_of)
         best = (
             found.trees.pipe(lambda trees: [top.best_of(trees, k)])
             .gather(lambda trees: top.best_of(trees, k))

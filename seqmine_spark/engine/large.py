@@ -17,7 +17,7 @@ from seqmine_spark.kernels.jit import Array
 from seqmine_spark.mining import kinds
 from seqmine_spark.mining.arrays import slices
 from seqmine_spark.mining.block import Block
-from seqmine_spark.mining.counting import capacity, count, total
+from seqmine_spark.mining.counting import count, total
 from seqmine_spark.mining.estimate import estimate, guard, refuse_past_limit
 from seqmine_spark.mining.matches import Matcher
 from seqmine_spark.mining.modes import prepare
@@ -39,8 +39,11 @@ def mine(blocks: NumberedBlocks, problem: Problem, facts: list[Facts], cores: in
     blocks = blocks.keep()
     sequences = sum(shard.sequences for shard in facts)
     expected = expect(blocks, problem, facts)
-    is_even = min(shard.sequences for shard in facts) * problem.threshold >= LEAST_LOCAL_THRESHOLD * sequences
-    fits = max(shard.events for shard in facts) <= capacity(problem.query.task_memory)
+    is_even = (
+        min(shard.sequences for shard in facts) * problem.threshold
+        >= LEAST_LOCAL_THRESHOLD * _grain(problem) * sequences
+    )
+    fits = max(shard.events for shard in facts) <= problem.capacity
     if is_even and fits and 4 * expected * kinds.BYTES_PER_CANDIDATE <= problem.query.task_memory:
         trees = _in_two_passes(blocks.map(lambda numbered: numbered[1]), problem, sequences, len(facts))
         return Candidates(trees, expected, by_signature=True)
@@ -49,15 +52,15 @@ def mine(blocks: NumberedBlocks, problem: Problem, facts: list[Facts], cores: in
 
 def expect(blocks: NumberedBlocks, problem: Problem, facts: list[Facts]) -> float:
     """The number of frequent patterns, as one shard suggests. Refuses a search that is clearly too large."""
-    sample = max(facts, key=lambda shard: shard.sequences)
+    sample, grain = max(facts, key=lambda shard: shard.sequences), _grain(problem)
     scaled = problem.threshold * sample.sequences / sum(shard.sequences for shard in facts)
-    sure = min(problem.threshold, math.ceil(scaled + 2 * math.sqrt(scaled) + 2))
+    sure = min(problem.threshold, math.ceil(scaled + 2 * math.sqrt(scaled * grain) + 2 * grain))
 
     def probe(block: Block) -> float:
         if not (problem.query.top_k and problem.query.kind == "all"):
             index, mode = prepare(block, problem.at(sure), absorbs=True)
             guard(index, problem.at(sure), mode, share=sure / problem.threshold)
-        local = problem.at(max(math.ceil(scaled), min(sure, LEAST_LOCAL_THRESHOLD)))
+        local = problem.at(max(math.ceil(scaled), min(sure, LEAST_LOCAL_THRESHOLD * grain)))
         index, mode = prepare(block, local)
         return estimate(index, local, mode, problem.query.max_patterns).visited
 
@@ -65,6 +68,11 @@ def expect(blocks: NumberedBlocks, problem: Problem, facts: list[Facts]) -> floa
         return sum(
             blocks.flat_map(lambda each: [probe(each[1])] if each[0] == sample.number else []).collect()
         )
+
+
+def _grain(problem: Problem) -> int:
+    """About how much one sequence adds to a pattern. With utility, most add far less than the richest."""
+    return problem.utility.highest_worth // 25 + 1 if problem.utility else 1
 
 
 def _in_two_passes(blocks: Parcels[Block], problem: Problem, sequences: int, size: int) -> Parcels[Tree]:
@@ -88,7 +96,7 @@ def _in_two_passes(blocks: Parcels[Block], problem: Problem, sequences: int, siz
 
 def _by_splitting(blocks: NumberedBlocks, problem: Problem, size: int, cores: int) -> Candidates:
     """Count the extensions of each prefix whose sequences are too many for a task, until all the rest fit."""
-    plain, room = blocks.map(lambda numbered: numbered[1]), capacity(problem.query.task_memory)
+    plain, room = blocks.map(lambda numbered: numbered[1]), problem.capacity
     heavy: list[Tree] = []
     light: list[Tree] = []
     guide = Guide.of(Tree.of_items(len(problem.items)))

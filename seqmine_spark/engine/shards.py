@@ -16,7 +16,7 @@ from seqmine_spark.kernels.jit import Array
 from seqmine_spark.mining.arrays import changes, owners, run_offsets, slices, sort_order
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.building import Built, Events, build, encode
-from seqmine_spark.mining.counting import capacity
+from seqmine_spark.mining.problem import BYTES_PER_EVENT
 
 SHARD = "shard"
 SESSION = "session"
@@ -51,7 +51,7 @@ class Shard:
 
     def split(self, task_memory: int, most_sequences: int | None = None) -> Iterator[tuple[pa.Table, Block]]:
         """The ids and the block, in parts that fit a task."""
-        room = capacity(task_memory)
+        room = task_memory // BYTES_PER_EVENT
         sizes = np.maximum(np.diff(self.block.event_offsets), room / (most_sequences or np.inf))
         return ((self.ids[part], self.block.take(part)) for part in slices(sizes, room))
 

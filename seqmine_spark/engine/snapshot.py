@@ -16,7 +16,6 @@ from seqmine_spark.engine.parcels import Parcels
 from seqmine_spark.engine.shards import SHARD, Facts, Shard, assemble, scatter
 from seqmine_spark.engine.storage import Storage
 from seqmine_spark.errors import InputError, SeqmineWarning
-from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.census import Census
 from seqmine_spark.mining.problem import watched_items
 from seqmine_spark.options import DatabaseOptions, Query
@@ -71,10 +70,10 @@ class Snapshot:
         return self._kept.map(lambda shard: _unchanged(shard, known))
 
     @property
-    def sample(self) -> Parcels[Block]:
-        """One shard's sequences. Ids are hashed to shards, so this is a random sample."""
+    def sample(self) -> Parcels[Shard]:
+        """One shard. Ids are hashed to shards, so this is a random sample."""
         chosen = max(self.facts, key=lambda facts: facts.sequences).number
-        return self.shards.flat_map(lambda shard: [shard.block] * (shard.facts.number == chosen))
+        return self.shards.flat_map(lambda shard: [shard] * (shard.facts.number == chosen))
 
     @property
     def facts(self) -> list[Facts]:

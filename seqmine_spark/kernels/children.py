@@ -1,10 +1,10 @@
 """Finding a pattern's frequent extensions, in either form, and the choice between the forms."""
 
 from seqmine_spark.kernels.database import JOINS, Database
-from seqmine_spark.kernels.giants import Giants, giants_holding
+from seqmine_spark.kernels.giants import giants_holding
 from seqmine_spark.kernels.jit import Array, Record, inlined, kernel, routine, wide
-from seqmine_spark.kernels.state import ALWAYS, FREE, NEVER, Counters, Stack
-from seqmine_spark.kernels.tables import NO_SLOT, Projection, Table
+from seqmine_spark.kernels.state import ALWAYS, FREE, NEVER, Counters, Giants, Projection, Stack
+from seqmine_spark.kernels.tables import NO_SLOT, Table
 from seqmine_spark.kernels.vectors import popcount
 
 # Work is counted in tests of one vector, about a third of a nanosecond each.
@@ -15,7 +15,7 @@ NODE_WORK = 100
 
 
 @inlined
-def _offer(children: Array, node: Record, token: int, support: int, guide: int, least: int) -> None:
+def offer(children: Array, node: Record, token: int, support: int, guide: int, least: int) -> None:
     child = children[node.children_to]
     child.token, child.support, child.guide = token, support, guide
     node.children_to += support >= least
@@ -46,11 +46,11 @@ def offer_counted(
     if node.guide == FREE:
         for index in range(touched):
             token = wide(counters.touched[index])
-            _offer(children, node, token, wide(counters.of_token[token].sequences), FREE, least)
+            offer(children, node, token, wide(counters.of_token[token].sequences), FREE, least)
     else:
         for index in range(wide(guide[node.guide].children_from), wide(guide[node.guide].children_to)):
             token = wide(guide[index].token)
-            _offer(children, node, token, wide(counters.of_token[token].sequences), index, least)
+            offer(children, node, token, wide(counters.of_token[token].sequences), index, least)
 
 
 @inlined
@@ -80,7 +80,7 @@ def offer_tested(
                 if not pairs[word] & bit:
                     continue
             support = table.support(level, wide(slot_of[token >> 1]), joins == 1)
-            _offer(children, node, token, support, index if guided else FREE, least)
+            offer(children, node, token, support, index if guided else FREE, least)
             tests += 1
     return tests
 
@@ -101,7 +101,7 @@ def add_giants(db: Database, giants: Giants, stack: Stack, depth: int, settings:
         support = wide(child.support) + popcount(
             giants_holding(db, giants, stack.frames, depth + 1, settings)
         )
-        _offer(stack.children, node, wide(child.token), support, wide(child.guide), settings.threshold)
+        offer(stack.children, node, wide(child.token), support, wide(child.guide), settings.threshold)
 
 
 @inlined

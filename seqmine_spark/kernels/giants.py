@@ -4,19 +4,12 @@ Reading one at every node would cost more than all the others together. So they 
 the tables, and a pattern that is nearly frequent without them is looked up in each one's own index.
 """
 
-from typing import NamedTuple
-
 from seqmine_spark.kernels.database import JOINS, Database, seek
 from seqmine_spark.kernels.jit import Array, Record, inlined, routine, wide
+from seqmine_spark.kernels.state import Giants
 from seqmine_spark.kernels.vectors import lowest_bit
 
 MAX_GIANTS = 62
-
-
-class Giants(NamedTuple):
-    sequences: Array
-    earliest: Array
-    """For each depth and giant, the event at which the earliest match has got that far."""
 
 
 @inlined

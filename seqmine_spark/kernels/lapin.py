@@ -18,7 +18,7 @@ import numpy as np
 from seqmine_spark.kernels import vectors as v
 from seqmine_spark.kernels.jit import Array, fields, inlined, routine, wide
 from seqmine_spark.kernels.prefixspan import add_keys
-from seqmine_spark.kernels.tables import Projection
+from seqmine_spark.kernels.state import Projection
 
 ABSENT = -1
 CURSOR = fields(lane="u4", vector="u4")

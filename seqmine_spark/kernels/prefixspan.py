@@ -13,7 +13,7 @@ from seqmine_spark.kernels.state import Counters, Ends
 @routine
 def first_ends(db: Database, ends: Ends, node: Record, all_ends: bool) -> int:
     """Give a pattern of one item its ends, from the index. Returns its support."""
-    item, at = node.token >> 1, node.ends_from
+    item, at = node.token >> 1, node.ends_top
     support, previous = 0, -1
     for entry in range(wide(db.index_offsets[item]), wide(db.index_offsets[item + 1])):
         event = db.index[entry]
@@ -24,7 +24,7 @@ def first_ends(db: Database, ends: Ends, node: Record, all_ends: bool) -> int:
         at += all_ends | (sequence != previous)
         support += sequence != previous
         previous = sequence
-    node.ends_to = at
+    node.ends_from, node.ends_to, node.ends_top = node.ends_top, at, at
     return support
 
 
@@ -44,7 +44,7 @@ def window(links: Array, ends: Ends, at: int, stop: int) -> tuple[int, int]:
 
 
 @inlined
-def _count(counters: Counters, token: int, stamp: int, touched: int) -> int:
+def count_token(counters: Counters, token: int, stamp: int, touched: int) -> int:
     counter = counters.of_token[token]
     counters.touched[touched] = token
     touched += counter.ends == 0
@@ -66,17 +66,30 @@ def count_extensions(
         stamp = wide(links[end].sequence) + 1
         if joins:
             for event in range(end + 1, wide(links[end].step_end)):
-                touched = _count(counters, wide(tokens[event]), stamp, touched)
+                touched = count_token(counters, wide(tokens[event]), stamp, touched)
                 read += 1
         first, past = window(links, ends, at, stop)
         for event in range(first, past):
-            touched = _count(counters, wide(tokens[event]) & ~JOINS, stamp, touched)
+            touched = count_token(counters, wide(tokens[event]) & ~JOINS, stamp, touched)
             read += 1
     return touched, read
 
 
 @inlined
-def _deliver(counter: Record, ends: Ends, event: int, parent: int, stamp: int, all_ends: bool) -> None:
+def make_room(counters: Array, children: Array, node: Record, all_ends: bool) -> None:
+    """Give each child a range for its ends, and point its counter there."""
+    for index in range(node.children_from, node.children_to):
+        child = children[index]
+        counter = counters[child.token]
+        child.ends_from = node.ends_top
+        child.ends_to = node.ends_top + wide(counter.ends if all_ends else counter.sequences)
+        if counter.ends:
+            counter.cursor, counter.seen_in = node.ends_top, 0
+        node.ends_top = wide(child.ends_to) + 1
+
+
+@inlined
+def deliver(counter: Record, ends: Ends, event: int, parent: int, stamp: int, all_ends: bool) -> None:
     # An unwanted token has cursor 0, a spare slot. Writing there is cheaper than a branch.
     at = wide(counter.cursor)
     ends.events[at] = event
@@ -98,24 +111,17 @@ def project(
     all_ends: bool,
 ) -> None:
     """Give each child its ends, straight after `count_extensions`."""
-    for index in range(node.children_from, node.children_to):
-        child = children[index]
-        counter = counters[child.token]
-        child.ends_from = node.ends_top
-        child.ends_to = node.ends_top + wide(counter.ends if all_ends else counter.sequences)
-        if counter.ends:
-            counter.cursor, counter.seen_in = node.ends_top, 0
-        node.ends_top = wide(child.ends_to) + 1
+    make_room(counters, children, node, all_ends)
     stop = node.ends_to
     for at in range(node.ends_from, stop):
         end = wide(ends.events[at])
         stamp = wide(links[end].sequence) + 1
         if joins:
             for event in range(end + 1, wide(links[end].step_end)):
-                _deliver(counters[tokens[event]], ends, event, at, stamp, all_ends)
+                deliver(counters[tokens[event]], ends, event, at, stamp, all_ends)
         first, past = window(links, ends, at, stop)
         for event in range(first, past):
-            _deliver(counters[wide(tokens[event]) & ~JOINS], ends, event, at, stamp, all_ends)
+            deliver(counters[wide(tokens[event]) & ~JOINS], ends, event, at, stamp, all_ends)
 
 
 @inlined

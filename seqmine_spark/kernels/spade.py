@@ -13,7 +13,7 @@ import numpy as np
 
 from seqmine_spark.kernels.jit import Array, inlined, wide
 from seqmine_spark.kernels.prefixspan import add_keys
-from seqmine_spark.kernels.tables import Projection
+from seqmine_spark.kernels.state import Projection
 
 
 class IdLists(NamedTuple):

@@ -17,7 +17,7 @@ import numpy as np
 from seqmine_spark.kernels import vectors as v
 from seqmine_spark.kernels.jit import Array, fields, inlined, wide
 from seqmine_spark.kernels.prefixspan import add_keys
-from seqmine_spark.kernels.tables import Projection
+from seqmine_spark.kernels.state import Projection
 
 WORD_BITS = 64
 VECTOR_WORDS = v.VECTOR_BYTES // 8

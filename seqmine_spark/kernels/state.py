@@ -20,6 +20,8 @@ SETTINGS = fields(
     max_itemset_size="i8",
     last_starter="i8",  # the highest item that may satisfy starts_with
     no_repeats="?",
+    reports_bounds="?",
+    length_bits="i8",  # of a rank, which settle ties
     hereditary="?",  # every part of a frequent pattern is frequent
     bounded="?",  # a limit can rule out the earliest match and leave a later one
     all_ends="?",  # keep every end of a match in a sequence, not only the first
@@ -47,7 +49,8 @@ SETTINGS = fields(
 
 FRAME = fields(
     token="i8",
-    support="i8",
+    support="i8",  # or whatever else bounds the subtree
+    worth="i8",  # the support, or the utility
     itemset_size="i8",
     missing="i8",  # required items that the pattern lacks
     started="?",
@@ -67,6 +70,7 @@ FRAME = fields(
 )
 CHILD = fields(token="u4", support="u4", ends_from="u4", ends_to="u4", guide="i4")
 COUNTER = fields(sequences="u4", ends="u4", seen_in="u4", cursor="u4")
+WORTH = fields(own="i8", bound="i8")
 ITEM = fields(role="u4", uses="u4")
 GUIDE = fields(token="u4", children_from="u4", children_to="u4", reports="?", opens="?")
 NODE = fields(parent="i4", token="u4", length="i4", reported="?", support="i8")
@@ -78,6 +82,8 @@ class Ends(NamedTuple):
     events: Array
     span_to: Array
     """Under max_span, the event before which the match that starts latest must end."""
+    worths: Array
+    """Only in a search by utility."""
 
 
 class Counters(NamedTuple):
@@ -102,3 +108,37 @@ class Output(NamedTuple):
     tallies: Array
     weights: Array
     """For a sample: how many patterns, and how much work, the row stands for."""
+
+
+class Projection(NamedTuple):
+    """What follows a pattern in each sequence that holds it, in the items that its subtree needs.
+
+    Those items are numbered as slots. A cell is `2 * slot + opens a step`, and a lane is one sequence.
+    """
+
+    slot_of: Array
+    item_of: Array
+    cells: Array
+    lanes: Array
+
+
+class Giants(NamedTuple):
+    sequences: Array
+    earliest: Array
+    """For each depth and giant, the event at which the earliest match has got that far."""
+
+
+class Workspace(NamedTuple):
+    """Everything but the data, the table and the output. An empty array turns its feature off."""
+
+    settings: Array
+    stack: Stack
+    ends: Ends
+    counters: Counters
+    projection: Projection
+    giants: Giants
+    guide: Array
+    pairs: Array
+    heap: Array
+    strata: Array
+    marks: Array

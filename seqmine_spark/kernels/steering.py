@@ -29,7 +29,13 @@ def admit(node: Record, parent: Record, item: Record, settings: Record) -> bool:
 
 @inlined
 def passes(node: Record, depth: int, settings: Record) -> bool:
-    return bool(node.started & node.ended & (node.missing == 0) & (depth >= settings.min_length))
+    return bool(
+        node.started
+        & node.ended
+        & (node.missing == 0)
+        & (depth >= settings.min_length)
+        & (node.worth >= settings.threshold)
+    )
 
 
 @routine
@@ -44,9 +50,9 @@ def can_pass_below(node: Record, children: Array, items: Array) -> bool:
 
 
 @inlined
-def rank(support: int, length: int) -> int:
-    """Higher for the pattern that top_k prefers. It only falls as a pattern grows."""
-    return (support << 31) + (0x7FFFFFFF - length)
+def rank(worth: int, length: int, settings: Record) -> int:
+    """Higher for the pattern that top_k prefers."""
+    return int((worth << settings.length_bits) + max((1 << settings.length_bits) - 1 - length, 0))
 
 
 @routine
@@ -60,7 +66,7 @@ def raise_bar(heap: Array, newcomer: int, settings: Record) -> None:
             break
         heap[at], at = heap[child], child
     heap[at] = newcomer
-    settings.threshold = max(settings.threshold, heap[0] >> 31)
+    settings.threshold = max(settings.threshold, heap[0] >> settings.length_bits)
 
 
 @routine
@@ -69,7 +75,7 @@ def draw(strata: Array, node: Record, depth: int, settings: Record) -> bool:
 
     This is Knuth's estimator with Chen's strata: patterns alike in length and support share a quota.
     """
-    band = min(int(3 * np.log2(node.support / settings.threshold)), SUPPORT_STRATA - 1)
+    band = min(int(3 * np.log2(max(node.support / max(settings.threshold, 1), 1))), SUPPORT_STRATA - 1)
     stratum = min(depth, DEPTH_STRATA - 1) * SUPPORT_STRATA + band
     strata[stratum] += node.weight
     fair_weight = strata[stratum] / settings.sample_size

@@ -5,28 +5,17 @@ the pattern that the last n calls of `descend` spelt. The search is compiled onc
 """
 
 import functools
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 from numba import types
-from numba.extending import overload_method
+from numba.extending import overload, overload_method
 
 from seqmine_spark.kernels.database import JOINS, step_start
-from seqmine_spark.kernels.jit import OPTIONS, Array, Record, fields, routine, wide
+from seqmine_spark.kernels.jit import OPTIONS, Array, Function, Record, fields, routine, wide
+from seqmine_spark.kernels.state import Projection
 
 LANE = fields(sequence="u4", cells_from="u4", cells_to="u4", steps="u4")
 NO_SLOT = 0x7FFFFFFF
-
-
-class Projection(NamedTuple):
-    """What follows a pattern in each sequence that holds it, in the items that its subtree needs.
-
-    Those items are numbered as slots. A cell is `2 * slot + opens a step`, and a lane is one sequence.
-    """
-
-    slot_of: Array
-    item_of: Array
-    cells: Array
-    lanes: Array
 
 
 class Table(Protocol):
@@ -43,15 +32,25 @@ class Table(Protocol):
         """Add up the keys of the sequences that hold `level`."""
 
 
-def _compile(method: Any, inline: bool) -> None:
-    """Let kernels call this method of `Table` on any named tuple that has it."""
+def replaceable(function: Function) -> Function:
+    """A function of a table that kernels call. A table's own method of that name takes its place."""
+    overload(function, jit_options={**OPTIONS, "forceinline": True}, strict=False)(_chooser(function))
+    return function
 
-    @functools.wraps(method)
+
+def _chooser(function: Any) -> Any:
+    @functools.wraps(function)
     def implementation(table: Any, *arguments: Any) -> Any:
-        return getattr(table.instance_class, method.__name__)
+        return getattr(table.instance_class, function.__name__, function)
 
+    return implementation
+
+
+def _compile(method: Any, inline: bool) -> None:
     options = {**OPTIONS, "forceinline": inline}
-    overload_method(types.BaseNamedTuple, method.__name__, jit_options=options, strict=False)(implementation)
+    overload_method(types.BaseNamedTuple, method.__name__, jit_options=options, strict=False)(
+        _chooser(method)
+    )
 
 
 _compile(Table.load, inline=False)

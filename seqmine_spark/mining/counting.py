@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from seqmine_spark.kernels.giants import MAX_GIANTS
 from seqmine_spark.mining.block import Block
-from seqmine_spark.mining.index import BYTES_PER_EVENT, Index
+from seqmine_spark.mining.index import Index
 from seqmine_spark.mining.problem import Problem, Reach
 from seqmine_spark.mining.search import Search
 from seqmine_spark.mining.tree import Guide, Tree
@@ -34,12 +34,10 @@ def count(block: Block, problem: Problem, guide: Guide, extensions: bool = False
     """
     longest = guide.longest + extensions
     # A giant is only asked about patterns that are given or that occur elsewhere.
-    max_giants = 0 if extensions else MAX_GIANTS
-    indexes = (
-        Index(part, problem.reach, max_giants) for part in block.split(capacity(problem.query.task_memory))
-    )
+    max_giants = 0 if extensions or problem.utility else MAX_GIANTS
+    indexes = (Index(part, problem.reach, max_giants) for part in block.split(problem.capacity))
     return total(
-        batch for index in indexes for batch in Search(index, problem.at(1), longest=longest).batches(guide)
+        batch for index in indexes for batch in Search(index, problem.at(0), longest=longest).batches(guide)
     )
 
 
@@ -56,8 +54,3 @@ def aligned(counts: Tree, patterns: Tree) -> Tree:
     own = places[: len(blank)]
     blank.nodes["support"], blank.nodes["reported"] = merged.nodes["support"][own], patterns.nodes["reported"]
     return Tree(blank.nodes, merged.tallies[own])
-
-
-def capacity(task_memory: int) -> int:
-    """The most events that one task searches at a time."""
-    return task_memory // BYTES_PER_EVENT

@@ -62,10 +62,10 @@ def guard(index: Index, problem: Problem, mode: Mode, share: float = 1.0) -> Est
     if too_many:
         threshold, patterns = _workable(index, problem, mode)
         raise TooManyPatternsError(
-            f"At min_count={round(problem.threshold / share):,} the search would enumerate "
+            f"At {problem.describe(round(problem.threshold / share))} the search would enumerate "
             f"{'more than' if expected.is_floor or expected.visited < limit else 'about'} "
             f"{_rounded(max(expected.visited, limit))} patterns, and max_patterns is {limit:,}. "
-            f"min_count={math.ceil(threshold / share)} would give about {_rounded(patterns)}. "
+            f"{problem.describe(threshold / share)} would give about {_rounded(patterns)}. "
             "Raise the threshold, or narrow the query with max_length, a limit, a filter or top_k."
         )
     return expected
@@ -75,7 +75,7 @@ def refuse_past_limit(visited: int, problem: Problem) -> None:
     """The backstop for a search that its estimate let through. Threads and tasks share a few prefixes."""
     if visited > 1.01 * problem.query.max_patterns + _CHEAP_TO_COUNT:
         raise TooManyPatternsError(
-            f"The search has passed max_patterns ({problem.query.max_patterns:,}) at min_count={problem.threshold}. "
+            f"The search has passed max_patterns ({problem.query.max_patterns:,}) at {problem.describe(problem.threshold)}. "
             "Raise the threshold, or narrow the query with max_length, a limit or a filter."
         )
 
@@ -94,7 +94,7 @@ def _workable(index: Index, problem: Problem, mode: Mode) -> tuple[int, float]:
     limit = problem.query.max_patterns / _MARGIN
     low, high, patterns = problem.threshold, None, 0.0
     while high is None or high - low > max(1, low // 10):
-        middle = 2 * low if high is None else (low + high) // 2
+        middle = 2 * low + 1 if high is None else (low + high) // 2
         expected = estimate(index, problem.at(middle), mode, limit)
         if expected.visited > limit:
             low = middle

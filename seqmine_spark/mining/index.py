@@ -11,9 +11,6 @@ from seqmine_spark.mining.arrays import owners
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.problem import Reach
 
-BYTES_PER_EVENT = 64
-"""What a task needs for each event, in the block, the index and the search."""
-
 NOTHING = np.empty(0, np.uint32)
 _BYTE_LANE_STEPS = 254
 _FEW = 8

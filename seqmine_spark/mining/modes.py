@@ -18,7 +18,7 @@ def prepare(block: Block, problem: Problem, absorbs: bool = False) -> tuple[Inde
     query = problem.query
     absorbs = absorbs and query.kind in ("closed", "maximal")
     # Giants must be too few to make a pattern frequent on their own, and absorption reads every end.
-    index = Index(block, problem.reach, max_giants=0 if absorbs else problem.threshold // 2)
+    index = Index(block, problem.reach, max_giants=0 if absorbs else problem.least_sequences // 2)
     mode = Mode(
         absorbs=absorbs and _allows_longer(index, problem),
         top_k=(query.top_k or 0) if query.kind == "all" else 0,

@@ -1,6 +1,7 @@
 """A query translated for one database: items as codes, durations as ticks, the threshold as a count."""
 
 import dataclasses
+import math
 import warnings
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,8 +16,13 @@ from seqmine_spark.kernels.jit import Array
 from seqmine_spark.kernels.state import ENDS, REQUIRED, STARTS
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.census import Census
+from seqmine_spark.mining.measure import UNITS, Measure
 from seqmine_spark.options import Limits, Query, Scope, TimeScale
 from seqmine_spark.options.query import ITEM_FILTERS
+
+BYTES_PER_EVENT = 64
+"""What a task needs for each event, in the block, the index and the search."""
+_BYTES_PER_EVENT_WITH_UTILITY = 160
 
 
 class Reach(NamedTuple):
@@ -61,11 +67,27 @@ class Problem:
     """The items that a pattern may hold, ascending."""
     roles: Array
     required: int
+    utility: Measure | None = None
+
+    @property
+    def least_sequences(self) -> int:
+        """The fewest sequences that can hold a wanted pattern."""
+        return 1 if self.utility else max(self.threshold, 1)
+
+    @property
+    def capacity(self) -> int:
+        """The most events that one task searches at a time."""
+        return self.query.task_memory // (_BYTES_PER_EVENT_WITH_UTILITY if self.utility else BYTES_PER_EVENT)
+
+    def describe(self, threshold: float) -> str:
+        return f"min_utility={threshold / UNITS:.6g}" if self.utility else f"min_count={math.ceil(threshold)}"
 
     @staticmethod
-    def of(query: Query, reach: Reach, threshold: int, census: Census) -> "Problem":
+    def of(
+        query: Query, reach: Reach, threshold: int, census: Census, utility: Measure | None = None
+    ) -> "Problem":
         filters = filter_items(query, census.items.type)
-        items = census.at_least(threshold).items
+        items = census.at_least(1 if utility else threshold).items
         if "exclude" in filters:
             items = items.filter(pc.invert(pc.is_in(items, value_set=filters["exclude"])))
         items = items.take(pc.sort_indices(items))
@@ -75,7 +97,7 @@ class Problem:
                 roles[pc.is_in(items, value_set=filters[name]).to_numpy(False)] |= role
             elif role != REQUIRED:
                 roles |= role
-        return Problem(query, reach, threshold, items, roles, len(filters.get("must_contain", ())))
+        return Problem(query, reach, threshold, items, roles, len(filters.get("must_contain", ())), utility)
 
     @staticmethod
     def counting(items: pa.Array, reach: Reach, task_memory: int | None = None) -> "Problem":
@@ -89,11 +111,12 @@ class Problem:
     def unfiltered(self) -> "Problem":
         """The same problem without the conditions that a longer pattern may still come to meet."""
         query, roles = dataclasses.replace(self.query, min_length=1), np.full_like(self.roles, STARTS | ENDS)
-        return dataclasses.replace(self, query=query, roles=roles, required=0)
+        utility = self.utility and self.utility._replace(is_bound=True)
+        return dataclasses.replace(self, query=query, roles=roles, required=0, utility=utility)
 
     def restrict(self, block: Block) -> Block:
         """The block without the items, steps and sequences that no wanted pattern can match."""
-        block = self.reach.prepare(block)
+        block = self.reach.prepare(block if self.utility else dataclasses.replace(block, utilities=None))
         if (self.roles == STARTS | ENDS).all() and not self.required:
             return block.over(self.items)
         first, past = block.sequence_offsets[:-1], block.sequence_offsets[1:]

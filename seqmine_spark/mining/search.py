@@ -24,7 +24,7 @@ class Search:
         self, index: Index, problem: Problem, mode: Mode | None = None, longest: int | None = None
     ) -> None:
         self.index, self.problem, self.mode = index, problem, mode or Mode()
-        longest = index.longest_pattern(problem.threshold) if longest is None else longest
+        longest = index.longest_pattern(problem.least_sequences) if longest is None else longest
         self.space, self.table = set_out(index, problem, self.mode, max(longest, 1))
         self.visited = 0
         self.weights = np.empty((0, 2))

@@ -7,12 +7,15 @@ import threading
 from collections.abc import Callable
 from typing import TypeVar
 
+import numpy as np
+
 from seqmine_spark.mining import gsp, kinds, top
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.census import SEQUENCES, Census
 from seqmine_spark.mining.counting import aligned, count, total
 from seqmine_spark.mining.estimate import estimate, guard, refuse_past_limit
 from seqmine_spark.mining.index import Index
+from seqmine_spark.mining.measure import Measure
 from seqmine_spark.mining.modes import prepare
 from seqmine_spark.mining.problem import Problem, Reach
 from seqmine_spark.mining.search import Search
@@ -61,18 +64,22 @@ def solve(block: Block, problem: Problem, finish: Callable[[Tree], Result], thre
     return [finish(found)]
 
 
-def solve_top(block: Block, query: Query, reach: Reach, floor: int, threads: int) -> tuple[Tree, Problem]:
+def solve_top(
+    block: Block, query: Query, reach: Reach, floor: int, threads: int, utility: Measure | None = None
+) -> tuple[Tree, Problem]:
     """The query's top_k among the patterns of support `floor` or more, and the problem that has their items."""
     assert query.top_k is not None
     census, k = Census.of(block), query.top_k
 
     def attempt(threshold: int) -> tuple[tuple[Tree, Problem], int]:
-        problem = Problem.of(query, reach, threshold, census)
+        problem = Problem.of(query, reach, threshold, census, utility)
         found = top.best_of(solve(block, problem, lambda tree: top.best(tree, k), threads), k)
         return (found, problem), len(found.reported)
 
     if query.kind == "maximal":
         start = floor
+    elif utility:
+        start = int(np.sum(block.utilities)) // 2
     elif _is_worth_sampling(block):
         start = guess_top_threshold(block, query, reach, len(block))
     else:
@@ -84,14 +91,21 @@ def _is_worth_sampling(block: Block) -> bool:
     return len(block) >= _SAMPLE_STRIDE * _LEAST_SAMPLE
 
 
-def guess_top_threshold(block: Block, query: Query, reach: Reach, sequences: int) -> int:
+def guess_top_threshold(
+    block: Block, query: Query, reach: Reach, sequences: int, utility: Measure | None = None
+) -> int:
     """A threshold that probably gives top_k patterns in all the sequences, and not many more."""
-    sample = block.take(slice(None, None, _SAMPLE_STRIDE)) if _is_worth_sampling(block) else block
+    sample = (
+        block.take(slice(None, None, _SAMPLE_STRIDE)) if _is_worth_sampling(block) and not utility else block
+    )
     share = len(sample) / sequences
-    plain = dataclasses.replace(query, kind="all")
-    found, _ = solve_top(sample, plain, reach, math.ceil(query.threshold(sequences) * share), threads=1)
-    least = int(found.nodes["support"][found.reported].min(initial=len(sample) if len(found) else 1))
-    return int((least - math.sqrt(least * (1 - share))) / share)
+    plain, floor = (
+        dataclasses.replace(query, kind="all"),
+        utility.floor if utility else query.threshold(sequences),
+    )
+    found, _ = solve_top(sample, plain, reach, math.ceil(floor * share), 1, utility)
+    least = int(min(found.nodes["support"][found.reported], default=0))
+    return least if share == 1 else int((least - math.sqrt(least)) / share)
 
 
 def _search(

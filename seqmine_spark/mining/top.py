@@ -7,7 +7,6 @@ from typing import TypeVar
 import numpy as np
 
 from seqmine_spark.kernels.jit import Array
-from seqmine_spark.kernels.steering import rank
 from seqmine_spark.mining.tree import Tree
 
 Found = TypeVar("Found")
@@ -26,7 +25,13 @@ def lowering(attempt: Callable[[int], tuple[Found, int]], k: int, start: int, fl
 
 def best(tree: Tree, k: int) -> Tree:
     """The k best reported patterns: by support, then the shorter, then the smaller."""
-    return tree.only(best_rows(tree, rank(tree.nodes["support"], tree.nodes["length"]), k))
+    sure, tied = np.empty(0, np.int64), tree.reported
+    for score in (_by_support, _by_shortness, _by_item_order):
+        if (wanted := k - len(sure)) < len(tied):
+            scores = score(tree, tied)
+            cut = np.partition(scores, -wanted)[-wanted]
+            sure, tied = np.append(sure, tied[scores > cut]), tied[scores == cut]
+    return tree.only(np.append(sure, tied))
 
 
 def best_of(trees: Iterable[Tree], k: int) -> Tree:
@@ -35,13 +40,14 @@ def best_of(trees: Iterable[Tree], k: int) -> Tree:
     )
 
 
-def best_rows(tree: Tree, ranks: Array, k: int) -> Array:
-    """The k reported rows of highest rank. Ties go to the smaller pattern."""
-    rows = tree.reported
-    if len(rows) <= k:
-        return rows
-    ranks = ranks[rows]
-    cut = np.partition(ranks, -k)[-k]
-    above, tied = rows[ranks > cut], rows[ranks == cut]
-    ties = tree.only(tied)
-    return np.append(above, tied[np.argsort(ties.item_order()[ties.reported])[: k - len(above)]])
+def _by_support(tree: Tree, rows: Array) -> Array:
+    return tree.nodes["support"][rows]
+
+
+def _by_shortness(tree: Tree, rows: Array) -> Array:
+    return -tree.nodes["length"][rows]
+
+
+def _by_item_order(tree: Tree, rows: Array) -> Array:
+    ties = tree.only(rows)
+    return -ties.item_order()[ties.reported]

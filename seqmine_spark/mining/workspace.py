@@ -6,16 +6,17 @@ import numpy as np
 
 from seqmine_spark.kernels import state
 from seqmine_spark.kernels.absorption import PLACES
-from seqmine_spark.kernels.giants import Giants
 from seqmine_spark.kernels.jit import Array
 from seqmine_spark.kernels.lapin import LastPositions
-from seqmine_spark.kernels.search import Workspace
 from seqmine_spark.kernels.spade import IdLists
 from seqmine_spark.kernels.spam import Bitmaps
+from seqmine_spark.kernels.state import Giants, Projection, Workspace
 from seqmine_spark.kernels.steering import DEPTH_STRATA, SUPPORT_STRATA
-from seqmine_spark.kernels.tables import LANE, NO_SLOT, Projection, Table
+from seqmine_spark.kernels.tables import LANE, NO_SLOT, Table
+from seqmine_spark.kernels.utility import Utilities
 from seqmine_spark.kernels.vectors import VECTOR_BYTES
 from seqmine_spark.mining.index import Index
+from seqmine_spark.mining.measure import first_bounds
 from seqmine_spark.mining.problem import Problem
 
 # Beyond this many occurrences of an item in a sequence, following LAPIN's chains costs more than bitmaps.
@@ -39,7 +40,7 @@ class Mode(NamedTuple):
     """The co-occurrence map, for the cm- algorithms."""
 
 
-def set_out(index: Index, problem: Problem, mode: Mode, longest: int) -> tuple[Workspace, Table]:
+def set_out(index: Index, problem: Problem, mode: Mode, longest: int) -> tuple[Workspace, Table | Utilities]:
     """`longest` bounds the length of a pattern."""
     alphabet, events = len(problem.items), len(index.block.codes)
     settings = _settings(index, problem, mode, longest)
@@ -51,7 +52,9 @@ def set_out(index: Index, problem: Problem, mode: Mode, longest: int) -> tuple[W
         settings,
         state.Stack(np.zeros(depths, state.FRAME), np.empty(8 * alphabet + 1024, state.CHILD), items),
         state.Ends(
-            np.empty(ends, np.uint32), np.empty(ends if len(index.database.span_to) else 0, np.uint32)
+            np.empty(ends, np.uint32),
+            np.empty(ends if len(index.database.span_to) else 0, np.uint32),
+            np.empty(ends if problem.utility else 0, state.WORTH),
         ),
         state.Counters(np.zeros(2 * alphabet, state.COUNTER), np.empty(2 * alphabet + 1, np.uint32)),
         Projection(
@@ -93,14 +96,16 @@ def _with_room_noted(space: Workspace, events: int) -> Workspace:
 
 def _settings(index: Index, problem: Problem, mode: Mode, longest: int) -> Array:
     query = problem.query
-    largest = index.largest_itemset if index.can_join(problem.threshold) else 1
+    largest = index.largest_itemset if index.can_join(problem.least_sequences) else 1
     itemset_size = min(query.max_itemset_size or largest, largest)
     if query.algorithm == "prefixspan" or mode.absorbs or mode.shows_ends or not index.unlimited:
         tables = state.NEVER
     else:
         tables = state.WHEN_CHEAPER if query.algorithm in ("auto", "gsp") else state.ALWAYS
     values = {
-        "threshold": min(problem.threshold, len(index.block) + 1),
+        "threshold": min(problem.threshold if problem.utility else problem.least_sequences, 2**62),
+        "reports_bounds": bool(problem.utility and problem.utility.is_bound),
+        "length_bits": 0 if problem.utility else 31,
         "min_length": min(query.min_length, longest + 1),
         "max_length": min(query.max_length or longest, longest),
         "max_itemset_size": itemset_size,
@@ -123,7 +128,11 @@ def _settings(index: Index, problem: Problem, mode: Mode, longest: int) -> Array
     return settings
 
 
-def _table(index: Index, problem: Problem, space: Workspace) -> Table:
+def _table(index: Index, problem: Problem, space: Workspace) -> Table | Utilities:
+    if problem.utility and index.block.utilities is not None:
+        return Utilities.of(
+            index.block.utilities, first_bounds(index.block, problem.query.max_length), len(problem.items)
+        )
     settings, size = space.settings, max(problem.query.task_memory // 4, _LEAST_TABLE_BYTES)
     levels, algorithm = len(space.stack.frames), problem.query.algorithm.removeprefix("cm-")
     if algorithm == "spade":

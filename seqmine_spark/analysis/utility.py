@@ -1,0 +1,84 @@
+"""The patterns that are worth most."""
+
+import dataclasses
+import math
+import warnings
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import types as T
+
+from seqmine_spark.engine import job
+from seqmine_spark.engine.frames import pattern_field
+from seqmine_spark.engine.shards import Shard
+from seqmine_spark.engine.snapshot import Snapshot
+from seqmine_spark.errors import InputError, SeqmineWarning
+from seqmine_spark.mining.block import Block
+from seqmine_spark.mining.lists import as_lists
+from seqmine_spark.mining.measure import UNITS, Measure, highest_worth
+from seqmine_spark.mining.results import LENGTH, PATTERN, SUPPORT
+from seqmine_spark.mining.tree import Tree
+from seqmine_spark.options import Query, Scope, UtilityQuery
+from seqmine_spark.stages import stage
+
+UTILITY = "utility"
+MAX_TOTAL_UTILITY = 4e12
+
+
+def high_utility(snapshot: Snapshot, asked: UtilityQuery) -> DataFrame:
+    query = Query(**Scope.among(vars(asked)).given(), min_count=1, top_k=asked.top_k)
+    measure = Measure(math.ceil((asked.min_utility or 0) * UNITS), _highest_worth(snapshot, asked.max_length))
+    found = job.find(snapshot, query, lambda shard: in_units(shard.block), measure)
+    if found.is_empty:
+        warnings.warn(
+            "No pattern is worth that much. Lower min_utility, or give top_k.", SeqmineWarning, stacklevel=3
+        )
+    items = found.items
+    schema = T.StructType(
+        [pattern_field(PATTERN, snapshot.rows.item_type, asked, sequences=snapshot.sequences)]
+    )
+    schema.add(UTILITY, "double").add(SUPPORT, "long").add(LENGTH, "integer")
+    return found.trees.to_rows(lambda tree: utility_batches(tree, items), schema)
+
+
+def in_units(block: Block) -> Block:
+    """Utilities as whole numbers, whose sums do not depend on their order, and keys that tally support."""
+    assert block.utilities is not None
+    units = np.rint(block.utilities * UNITS).astype(np.int64)
+    return dataclasses.replace(block, utilities=units, keys=np.ones((len(block), 1), np.uint64))
+
+
+def utility_batches(tree: Tree, items: pa.Array) -> Iterator[pa.RecordBatch]:
+    for rows in tree.batches():
+        yield pa.RecordBatch.from_pydict(
+            {
+                PATTERN: as_lists(tree.spell(rows, items)),
+                UTILITY: tree.nodes["support"][rows] / UNITS,
+                SUPPORT: tree.tallies[rows, 0].astype(np.int64),
+                LENGTH: tree.nodes["length"][rows],
+            }
+        )
+
+
+def _highest_worth(snapshot: Snapshot, max_length: int | None) -> int:
+    """The most that one sequence can add to a pattern. Refuses utilities that cannot be mined."""
+
+    def extremes(shard: Shard) -> tuple[float, float, int]:
+        total = float(np.sum(shard.block.utilities))
+        is_sound = shard.least_utility >= 0 and total <= MAX_TOTAL_UTILITY
+        return shard.least_utility, total, highest_worth(in_units(shard.block), max_length) if is_sound else 0
+
+    with stage("weigh"):
+        least, totals, highest = zip((0.0, 0.0, 0), *snapshot.shards.map(extremes).collect(), strict=True)
+    if min(least) < 0:
+        raise InputError(
+            f"utility_col holds {min(least):g}, and a utility must not be negative. Filter returns and refunds out "
+            'first: df.where("amount >= 0") in Python, or --where "amount >= 0" in a command.'
+        )
+    if not sum(totals) <= MAX_TOTAL_UTILITY:
+        raise InputError(
+            f"The utilities add up to {sum(totals):.3g}, and the limit is {MAX_TOTAL_UTILITY:g}. Use a larger unit."
+        )
+    return int(max(highest))

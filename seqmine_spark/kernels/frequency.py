@@ -1,0 +1,109 @@
+"""The steps of a search by support: find where a pattern ends, and list its frequent children.
+
+They start horizontally, and a subtree goes into the table once that is cheaper.
+"""
+
+from seqmine_spark.kernels import absorption, children, prefixspan, steering
+from seqmine_spark.kernels.database import JOINS, Database
+from seqmine_spark.kernels.giants import giants_holding
+from seqmine_spark.kernels.jit import Array, Record, inlined, wide
+from seqmine_spark.kernels.state import FREE, Workspace
+from seqmine_spark.kernels.tables import Table, gather, replaceable
+from seqmine_spark.kernels.vectors import lowest_bit, popcount
+
+
+@replaceable
+def locate(table: Table, db: Database, space: Workspace, depth: int) -> bool:
+    """Find where the pattern at `depth` ends. False if it, and all below it, can be passed over."""
+    settings, frames = space.settings[0], space.stack.frames
+    node = frames[depth]
+    settings.work += children.NODE_WORK
+    node.giants = giants_holding(db, space.giants, frames, depth, settings) if frames[depth - 1].giants else 0
+    if depth == 1:
+        node.support = prefixspan.first_ends(db, space.ends, node, settings.all_ends) + popcount(node.giants)
+    node.worth = node.support
+    if node.support < settings.threshold:
+        return False
+    if len(space.heap) and steering.rank(node.support, depth, settings) < space.heap[0]:
+        return False
+    if node.in_table:
+        _descend(table, space, depth)
+    return len(space.marks) == 0 or not absorption.is_absorbed(
+        db, space.ends, space.stack, space.marks, depth, settings
+    )
+
+
+@inlined
+def _descend(table: Table, space: Workspace, depth: int) -> None:
+    token = space.stack.frames[depth].token
+    slot = wide(space.projection.slot_of[token >> 1])
+    table.descend(depth - space.settings[0].table_base, slot, token & JOINS != 0)
+
+
+@replaceable
+def expand(table: Table, db: Database, space: Workspace, depth: int) -> None:
+    """List the frequent children of the pattern at `depth`, ready to be located."""
+    settings, stack, guide = space.settings[0], space.stack, space.guide
+    node = stack.frames[depth]
+    joins, touched, read = node.itemset_size < settings.max_itemset_size, 0, 0
+    if node.in_table:
+        tests = children.offer_tested(
+            table, space.projection.slot_of, space.pairs, guide, stack, depth, settings
+        )
+        settings.work += (tests + 2) * (int(settings.vectors) + children.TEST_WORK)
+    else:
+        touched, read = prefixspan.count_extensions(
+            db.tokens, db.links, space.ends, space.counters, node, joins
+        )
+        least = children.least_support(node, settings)
+        children.offer_counted(space.counters, touched, guide, stack.children, node, least)
+        settings.work += read * children.EVENT_WORK + (node.ends_to - node.ends_from) * children.END_WORK
+    if node.giants:
+        children.add_giants(db, space.giants, stack, depth, settings)
+    if _may_be_dead_end(node, settings) and not steering.can_pass_below(node, stack.children, stack.items):
+        node.children_to = node.children_from
+    if not node.in_table:
+        counters = space.counters.of_token
+        if node.children_to > node.children_from:
+            if children.prefers_table(space.projection, counters, guide, stack, depth, read, settings):
+                node.in_table = _load_table(db, table, space, depth)
+            if not node.in_table:
+                prefixspan.project(
+                    db.tokens, db.links, space.ends, counters, stack.children, node, joins, settings.all_ends
+                )
+        prefixspan.clear(space.counters, touched)
+
+
+@inlined
+def _may_be_dead_end(node: Record, settings: Record) -> bool:
+    return bool((node.missing > 0 or not node.ended) and settings.hereditary and node.guide == FREE)
+
+
+@inlined
+def _load_table(db: Database, table: Table, space: Workspace, depth: int) -> bool:
+    """Load what follows the pattern at `depth`. If its last itemset may grow, spell that again in the table."""
+    settings, node = space.settings[0], space.stack.frames[depth]
+    joins = False
+    for index in range(node.children_from, node.children_to):
+        joins |= space.stack.children[index].token & JOINS != 0
+    settings.table_base = depth - joins * node.itemset_size
+    lanes = gather(db.tokens, db.links, space.ends.events, node, space.projection, joins)
+    if not table.load(space.projection, lanes, settings.slots, settings.max_length - settings.table_base):
+        return False
+    for member in range(settings.table_base + 1, depth + 1):
+        _descend(table, space, member)
+    return True
+
+
+@replaceable
+def add_up(table: Table, db: Database, space: Workspace, depth: int, tally: Array) -> None:
+    """Sum the keys of the sequences that hold the pattern at `depth`."""
+    node = space.stack.frames[depth]
+    if node.in_table:
+        table.tally(depth - space.settings[0].table_base, db.keys, tally)
+    else:
+        prefixspan.tally_ends(db.links, db.keys, space.ends.events, node, tally)
+    giants = node.giants
+    while giants:
+        prefixspan.add_keys(tally, db.keys, wide(space.giants.sequences[lowest_bit(giants)]))
+        giants &= giants - 1
