@@ -63,6 +63,7 @@ def _contrast(job: Job) -> None:
 def _profile(job: Job) -> None:
     """Describe the data, and estimate how many patterns each threshold gives."""
     profile = job.database.profile(**job.given(Scope))
+    job.require_sequences()
     ladder = [dataclasses.asdict(rung) for rung in profile.ladder]
     job.facts["statistics"] = profile.statistics
     if job.checked[OutputOptions].wanted:

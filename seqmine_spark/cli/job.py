@@ -56,14 +56,16 @@ class Job:
     @functools.cached_property
     def database(self) -> SequenceDatabase:
         with stage("open input"):
-            database = open_database(self.spark, self.checked)
-        if not database.summary.sequences:
+            return open_database(self.spark, self.checked)
+
+    def require_sequences(self) -> None:
+        """Call it after the question, whose first pass over the data also gives the summary."""
+        if not self.database.summary.sequences:
             raise InputError(
                 "No sequence is left to mine. Check that the input has rows, that where keeps some, "
                 "and that their id, time and item are not null."
             )
-        self.facts["summary"] = dataclasses.asdict(database.summary)
-        return database
+        self.facts["summary"] = dataclasses.asdict(self.database.summary)
 
     def earlier_result(self) -> DataFrame:
         return read_result(self.spark, self.checked.sources[1])[0]
@@ -75,6 +77,7 @@ class Job:
 
     def write(self, result: DataFrame) -> DataFrame:
         """Evaluate the result into a draft, and return the draft's rows."""
+        self.require_sequences()
         for field in result.schema:
             if threshold := field.metadata.get(METADATA, {}).get("threshold"):
                 self.facts["threshold"] = threshold

@@ -14,9 +14,11 @@ from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
+from seqmine_spark.cli.interrupts import cancelling_on_signal
 from seqmine_spark.cli.options import SessionOptions
 from seqmine_spark.engine.failures import gist
 from seqmine_spark.errors import OptionError, SeqmineError
+from seqmine_spark.io.hadoop import has_jvm
 from seqmine_spark.io.options import settings
 from seqmine_spark.stages import stage
 
@@ -37,6 +39,8 @@ def spark_session(options: SessionOptions, *, uses_tables: bool) -> Iterator[Spa
             with stage("start Spark"):
                 spark = _start(options, given, uses_tables)
             stack.callback(spark.stop)
+            if has_jvm(spark):
+                stack.enter_context(cancelling_on_signal(spark))
         # Left alone, Spark takes the machine's zone, and a result would depend on where it was mined.
         _set(spark, TIME_ZONE, options.time_zone or spark.conf.get(TIME_ZONE, None) or "UTC", stack)
         yield spark

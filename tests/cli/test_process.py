@@ -23,6 +23,19 @@ move = Folder.move
 Folder.move = lambda *arguments: move(*arguments) and os.kill(os.getpid(), signal.SIGKILL)
 runpy.run_module("seqmine_spark")
 """
+# The command, interrupted while it waits for a Spark job that would take an hour.
+INTERRUPTED_IN_A_JOB = """
+import os, runpy, signal, threading
+from seqmine_spark.cli import job
+
+def wait(spark, _):
+    endless = spark.sql("SELECT java_method('java.lang.Thread', 'sleep', 3600000L)")
+    threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
+    endless.collect()
+
+job.open_database = wait
+runpy.run_module("seqmine_spark")
+"""
 
 
 @pytest.fixture
@@ -37,6 +50,13 @@ def run(events, tmp_path):
         )
 
     return run
+
+
+def test_ctrl_c_ends_the_run_quietly(run, tmp_path):
+    outcome = run([sys.executable, "-c", INTERRUPTED_IN_A_JOB, "patterns"], "--min-count", "1")
+    assert (outcome.returncode, outcome.stderr.splitlines()[-1]) == (130, "Interrupted.")
+    assert "Traceback" not in outcome.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["events.parquet"]
 
 
 def test_no_java(run):
