@@ -9,7 +9,7 @@ from seqmine_spark.cli.command import mining
 from seqmine_spark.cli.options import GivenPatterns, GivenRules, VerifyOptions
 from seqmine_spark.cli.report import REPORT
 from seqmine_spark.io.options import OutputOptions
-from seqmine_spark.options import ContrastQuery, Matching, Prediction, Query, RuleQuery, Scope
+from seqmine_spark.options import ContrastQuery, Matching, Prediction, Query, RuleQuery, Scope, UtilityQuery
 
 if TYPE_CHECKING:
     from seqmine_spark.cli.job import Job
@@ -60,6 +60,11 @@ def _contrast(job: Job) -> None:
     job.publish(job.write(job.database.contrast(**job.given(ContrastQuery))), lowest=["p_value"])
 
 
+def _high_utility(job: Job) -> None:
+    """Mine the patterns that are worth most."""
+    job.publish(job.write(job.database.high_utility(**job.given(UtilityQuery))), highest=["utility"])
+
+
 def _profile(job: Job) -> None:
     """Describe the data, and estimate how many patterns each threshold gives."""
     profile = job.database.profile(**job.given(Scope))
@@ -85,6 +90,7 @@ COMMANDS = (
     mining("features", _features, GivenPatterns, Matching),
     mining("predict", _predict, GivenRules, Prediction),
     mining("contrast", _contrast, ContrastQuery, needs="label_col"),
+    mining("high-utility", _high_utility, UtilityQuery, needs="utility_col"),
     mining("profile", _profile, Scope, needs_output=False, skipped_keys=_NOT_FOR_PROFILE),
     REPORT,
 )

@@ -57,7 +57,8 @@ class Folder(Target):
     def write(self, result: DataFrame, run: str) -> DataFrame:
         rows = str(self._at(run + (NEW if self.format == "parquet" else SPARE)))
         result.write.parquet(rows)
-        written = self.spark.read.schema(result.schema).parquet(literal_glob(rows))
+        # Given the hidden folder itself, Spark reads it but logs that it was ignored.
+        written = self.spark.read.schema(result.schema).parquet(f"{literal_glob(rows)}/part-*")
         if self.format == "spmf":
             spmf_lines(written).write.text(str(self._at(run + NEW)))
         return written

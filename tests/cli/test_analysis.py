@@ -46,3 +46,11 @@ def test_contrast(ask):
     flags = ["--label-col", "sequence_id", "--target", "bob", "--min-count", "2", "--max-length", "1"]
     supports = ask("contrast", *flags, columns=["pattern", "target_support", "other_support"])
     assert supports == [([["a"]], 1, 2), ([["b"]], 0, 2), ([["c"]], 1, 1)]
+
+
+def test_high_utility(seqmine, tmp_path):
+    (tmp_path / "sales.csv").write_text("sequence_id,time,item,price\nu,1,a,2.5\nu,2,b,10\nv,1,a,1\n")
+    flags = ["--output", tmp_path / "out", "--utility-col", "price", "--top-k", "1"]
+    assert seqmine("high-utility", "--input", tmp_path / "sales.csv", *flags).code == 0
+    best = pq.read_table(tmp_path / "out", columns=["pattern", "utility"]).to_pylist()
+    assert best == [{"pattern": [["a"], ["b"]], "utility": 12.5}]
