@@ -12,6 +12,8 @@ EVENT_WORK = 10
 END_WORK = 30
 TEST_WORK = 8
 NODE_WORK = 100
+# One more horizontal level also makes the tables below it narrower, so it gets a discount.
+PATIENCE = 0.6
 
 
 @inlined
@@ -150,4 +152,4 @@ def prefers_table(
     vertical = tests * (vectors + TEST_WORK) + 4 * settings.slots * vectors
     horizontal = supports * (END_WORK + EVENT_WORK * read / node.support / 2)
     settings.vectors = vectors
-    return bool(settings.tables == ALWAYS or vertical < settings.table_bias * horizontal)
+    return bool(settings.tables == ALWAYS or vertical < PATIENCE * horizontal)

@@ -53,7 +53,7 @@ def expand(table: Table, db: Database, space: Workspace, depth: int) -> None:
         settings.work += (tests + 2) * (int(settings.vectors) + children.TEST_WORK)
     else:
         touched, read = prefixspan.count_extensions(
-            db.tokens, db.links, space.ends, space.counters, node, joins
+            db.tokens, db.links, space.ends, space.extensions, space.counters, node, joins
         )
         least = children.least_support(node, settings)
         children.offer_counted(space.counters, touched, guide, stack.children, node, least)
@@ -69,7 +69,7 @@ def expand(table: Table, db: Database, space: Workspace, depth: int) -> None:
                 node.in_table = _load_table(db, table, space, depth)
             if not node.in_table:
                 prefixspan.project(
-                    db.tokens, db.links, space.ends, counters, stack.children, node, joins, settings.all_ends
+                    space.extensions, read, space.ends, counters, stack.children, node, settings.all_ends
                 )
         prefixspan.clear(space.counters, touched)
 

@@ -1,7 +1,7 @@
 """Last-position tables (LAPIN): an item extends a match if its last position lies after the match's end.
 
 A position is a rank, counted from the end of the sequence. Each sequence is one lane of a vector, so one
-comparison tests 64 sequences. Earlier occurrences hang off each vector in a chain.
+comparison tests 64 sequences. Earlier occurrences go into extra vectors, made only where they are needed.
 
     lane               a b a c     b c     c a
     last a                   2       -       1      earlier a:  4  -  -
@@ -16,21 +16,26 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from seqmine_spark.kernels import vectors as v
-from seqmine_spark.kernels.jit import Array, fields, inlined, routine, wide
+from seqmine_spark.kernels.jit import Array, Record, fields, inlined, routine, wide
 from seqmine_spark.kernels.prefixspan import add_keys
 from seqmine_spark.kernels.state import Projection
 
 ABSENT = -1
-CURSOR = fields(lane="u4", vector="u4")
+SLOT = fields(lane="u4", vector="u4", extras_from="u4", extras_to="u4")
+VECTOR = fields(earlier="u4", slot="u4", column="u4")
+EXTRA = fields(vector="u4", column="u4")
 LEVEL = fields(slot="i8", joins="?")
 SHAPE = fields(width="i8", first_item_row="i8")
 
 
 class LastPositions(NamedTuple):
     ranks: Array
-    """Rows of `width` vectors: one for each level, one for each slot, then the chains."""
-    earlier: Array
-    cursors: Array
+    """Rows of `width` vectors, one for each level and one for each slot; then the extra vectors."""
+    vectors: Array
+    """For a vector of an item, the one with the occurrences just before its own."""
+    slots: Array
+    extras: Array
+    """The extra vectors by slot, later occurrences first."""
     path: Array
     lanes: Array
     shape: Array
@@ -38,10 +43,12 @@ class LastPositions(NamedTuple):
     @classmethod
     def empty(cls, size: int, projection: Projection, levels: int, longest: int) -> Self:
         """A table of `size` bytes, with lanes wide enough for sequences of `longest` steps."""
+        vectors = size // (v.VECTOR_BYTES + VECTOR.itemsize + EXTRA.itemsize)
         return cls(
-            v.aligned(size, np.min_scalar_type(longest + 1)),
-            np.empty(size // v.VECTOR_BYTES, np.uint32),
-            np.empty(len(projection.slot_of), CURSOR),
+            v.aligned(vectors * v.VECTOR_BYTES, np.min_scalar_type(longest + 1)),
+            np.empty(vectors, VECTOR),
+            np.empty(len(projection.slot_of), SLOT),
+            np.empty(vectors, EXTRA),
             np.empty(levels + 2, LEVEL),
             projection.lanes,
             np.zeros(1, SHAPE),
@@ -51,56 +58,61 @@ class LastPositions(NamedTuple):
         per_vector = v.VECTOR_BYTES // self.ranks.itemsize
         width, first_item_row = -(-lanes // per_vector), levels + 2
         self.shape[0].width, self.shape[0].first_item_row = width, first_item_row
-        spare = (first_item_row + slots) * width
-        if spare > len(self.earlier):
+        spare = first_extra = (first_item_row + slots) * width
+        if spare > len(self.vectors):
             return False
         absent = v.splat(self.ranks, ABSENT)
         for vector in range(width):
             v.store(self.ranks, vector, absent)
         for vector in range(first_item_row * width, spare):
             v.store(self.ranks, vector, absent)
-            self.earlier[vector] = 0
-        for slot in range(slots):
-            self.cursors[slot].lane = lanes
+            self.vectors[vector].earlier = 0
+        for index in range(slots):
+            self.slots[index].lane, self.slots[index].extras_to = lanes, 0
         for lane in range(lanes):
-            rank, column = 1, first_item_row * width + lane // per_vector
+            rank, column, place = 1, lane // per_vector, lane % per_vector
             for at in range(wide(self.lanes[lane].cells_to) - 1, wide(self.lanes[lane].cells_from) - 1, -1):
                 cell = wide(projection.cells[at])
-                cursor, vector = self.cursors[cell >> 1], (cell >> 1) * width + column
-                if cursor.lane == lane:
-                    vector = wide(self.earlier[cursor.vector])
+                slot = self.slots[cell >> 1]
+                # A slot remembers the vector that its next occurrence in this lane is to follow.
+                vector, repeats = (first_item_row + (cell >> 1)) * width + column, slot.lane == lane
+                if repeats:
+                    vector = wide(self.vectors[slot.vector].earlier)
                     if vector == 0:
-                        if spare == len(self.earlier):
+                        if spare == len(self.vectors):
                             return False
                         v.store(self.ranks, spare, absent)
-                        self.earlier[cursor.vector], self.earlier[spare] = spare, 0
+                        extra = self.vectors[spare]
+                        extra.earlier, extra.slot, extra.column = 0, cell >> 1, column
+                        self.vectors[slot.vector].earlier = spare
+                        slot.extras_to += 1
                         vector, spare = spare, spare + 1
-                cursor.lane, cursor.vector = lane, vector
-                self.ranks[vector * per_vector + lane % per_vector] = rank
+                slot.lane, slot.vector = lane, vector
+                self.ranks[vector * per_vector + place] = rank
                 rank += cell & 1
+        _list_extras(self.vectors, self.slots, self.extras, slots, first_extra, spare)
         return True
 
     def descend(self, level: int, slot: int, joins: bool) -> None:
         self.path[level].slot, self.path[level].joins = slot, joins
         if joins:
-            _join(self.ranks, self.earlier, self.path, self.shape[0], level)
+            _join(self.ranks, self.vectors, self.path, self.shape[0], level)
             return
-        width = self.shape[0].width
-        last = (self.shape[0].first_item_row + slot) * width
+        ranks, width = self.ranks, self.shape[0].width
+        last, ends, firsts = (self.shape[0].first_item_row + slot) * width, (level - 1) * width, level * width
         for column in range(width):
-            end, first = v.load(self.ranks, (level - 1) * width + column), v.splat(self.ranks, 0)
-            vector = last + column
-            while vector:
-                ranks = v.load(self.ranks, vector)
-                later = v.less(ranks, end)
-                first = v.select(later, ranks, first)
-                vector = wide(self.earlier[vector]) if later else 0
-            v.store(self.ranks, level * width + column, first)
+            found = v.load(ranks, last + column)
+            later = v.less(found, v.load(ranks, ends + column))
+            v.store(ranks, firsts + column, v.select(later, found, v.splat(ranks, 0)))
+        for index in range(wide(self.slots[slot].extras_from), wide(self.slots[slot].extras_to)):
+            found, column = v.load(ranks, wide(self.extras[index].vector)), wide(self.extras[index].column)
+            later = v.less(found, v.load(ranks, ends + column))
+            v.store(ranks, firsts + column, v.select(later, found, v.load(ranks, firsts + column)))
 
     def support(self, level: int, slot: int, joins: bool) -> int:
         if joins:
             self.path[level + 1].slot, self.path[level + 1].joins = slot, True
-            return _join(self.ranks, self.earlier, self.path, self.shape[0], level + 1)
+            return _join(self.ranks, self.vectors, self.path, self.shape[0], level + 1)
         width = self.shape[0].width
         last = (self.shape[0].first_item_row + slot) * width
         support = 0
@@ -119,17 +131,31 @@ class LastPositions(NamedTuple):
 
 
 @inlined
-def _holds(ranks: Array, earlier: Array, vector: int, wanted: Any) -> int:
+def _list_extras(vectors: Array, slots: Array, extras: Array, count: int, first: int, past: int) -> None:
+    """List each slot's extra vectors together, so that `descend` need not branch along their chains."""
+    listed = 0
+    for index in range(count):
+        size = wide(slots[index].extras_to)
+        slots[index].extras_from = slots[index].extras_to = listed
+        listed += size
+    for vector in range(first, past):
+        slot = slots[vectors[vector].slot]
+        extras[slot.extras_to].vector, extras[slot.extras_to].column = vector, vectors[vector].column
+        slot.extras_to += 1
+
+
+@inlined
+def _holds(ranks: Array, vectors: Array, vector: int, wanted: Any) -> int:
     """The lanes in which the chain from `vector` has the wanted rank."""
     lanes = 0
     while vector:
         lanes |= v.equal(v.load(ranks, vector), wanted)
-        vector = wide(earlier[vector])
+        vector = wide(vectors[vector].earlier)
     return lanes
 
 
 @routine
-def _join(ranks: Array, earlier: Array, path: Array, shape: Any, level: int) -> int:
+def _join(ranks: Array, vectors: Array, path: Array, shape: Record, level: int) -> int:
     """Fill a level whose item joins the last itemset: find the first step that holds all of it."""
     support = 0
     for column in range(shape.width):
@@ -141,9 +167,9 @@ def _join(ranks: Array, earlier: Array, path: Array, shape: Any, level: int) -> 
             while lanes and path[member].joins:
                 member -= 1
                 chain = (shape.first_item_row + path[member].slot) * shape.width + column
-                lanes &= _holds(ranks, earlier, chain, candidate)
+                lanes &= _holds(ranks, vectors, chain, candidate)
             first = v.select(lanes, candidate, first)
-            vector = wide(earlier[vector])
+            vector = wide(vectors[vector].earlier)
         v.store(ranks, level * shape.width + column, first)
         support += v.popcount(v.less(v.splat(ranks, 0), first))
     return support

@@ -1,13 +1,14 @@
 """The horizontal form (PrefixSpan): a pattern is the list of events at which its matches end.
 
-One pass over what may follow those ends counts every extension, and a second hands each frequent
-extension its own ends. Nothing is copied. In `a (bc) a | b c | (ab)`, the pattern `b` ends at events
-1, 4 and 7; the first pass finds `(bc)`, `b a` and `b c`, which end at 2, 3 and 5.
+What may follow those ends is listed. One pass over the list counts every extension, and a second hands
+each frequent one its own ends. In `a (bc) a | b c | (ab)`, the pattern `b` ends at events 1, 4 and 7,
+and the list has `(bc)`, `b a` and `b c`, which end at 2, 3 and 5.
 """
 
+from seqmine_spark.kernels import vectors as v
 from seqmine_spark.kernels.database import JOINS, Database
 from seqmine_spark.kernels.jit import Array, Record, inlined, routine, wide
-from seqmine_spark.kernels.state import Counters, Ends
+from seqmine_spark.kernels.state import Counters, Ends, Extensions
 
 
 @routine
@@ -54,25 +55,40 @@ def count_token(counters: Counters, token: int, stamp: int, touched: int) -> int
     return touched
 
 
+@inlined
+def _list(tokens: Array, listed: Extensions, size: int, first: int, past: int, joins: int, stamp: int) -> int:
+    """List a range of events. Whole vectors are written, so that a short range costs no branch."""
+    event = first
+    while True:
+        at, items = size + event - first, v.both(v.load_at(tokens, event), v.splat(tokens, ~JOINS))
+        v.store_at(listed.tokens, at, v.either(items, v.splat(tokens, joins)))
+        v.store_at(listed.events, at, v.plus(v.lane_numbers(tokens), v.splat(tokens, event)))
+        v.store_at(listed.stamps, at, v.splat(tokens, stamp))
+        event += v.INDEX_LANES
+        if event >= past:
+            return size + max(past - first, 0)
+
+
 @routine
 def count_extensions(
-    tokens: Array, links: Array, ends: Ends, counters: Counters, node: Record, joins: bool
+    tokens: Array, links: Array, ends: Ends, listed: Extensions, counters: Counters, node: Record, joins: bool
 ) -> tuple[int, int]:
-    """Count every one-item extension. Returns the number of tokens touched and of events read."""
-    touched = read = 0
+    """List every one-item extension of every end, and count them. Returns the tokens touched and the size."""
+    touched = size = 0
     stop = node.ends_to
     for at in range(node.ends_from, stop):
-        end = wide(ends.events[at])
+        end, before = wide(ends.events[at]), size
         stamp = wide(links[end].sequence) + 1
         if joins:
-            for event in range(end + 1, wide(links[end].step_end)):
-                touched = count_token(counters, wide(tokens[event]), stamp, touched)
-                read += 1
+            size = _list(tokens, listed, size, end + 1, wide(links[end].step_end), JOINS, stamp)
         first, past = window(links, ends, at, stop)
-        for event in range(first, past):
-            touched = count_token(counters, wide(tokens[event]) & ~JOINS, stamp, touched)
-            read += 1
-    return touched, read
+        size = _list(tokens, listed, size, first, past, 0, stamp)
+        if len(ends.span_to):
+            for entry in range(before, size):
+                listed.span_to[entry] = ends.span_to[at]
+    for entry in range(size):
+        touched = count_token(counters, wide(listed.tokens[entry]), wide(listed.stamps[entry]), touched)
+    return touched, size
 
 
 @inlined
@@ -88,40 +104,21 @@ def make_room(counters: Array, children: Array, node: Record, all_ends: bool) ->
         node.ends_top = wide(child.ends_to) + 1
 
 
-@inlined
-def deliver(counter: Record, ends: Ends, event: int, parent: int, stamp: int, all_ends: bool) -> None:
-    # An unwanted token has cursor 0, a spare slot. Writing there is cheaper than a branch.
-    at = wide(counter.cursor)
-    ends.events[at] = event
-    if len(ends.span_to):
-        ends.span_to[at] = ends.span_to[parent]
-    counter.cursor = at + ((at != 0) & (all_ends | (counter.seen_in != stamp)))
-    counter.seen_in = stamp
-
-
 @routine
 def project(
-    tokens: Array,
-    links: Array,
-    ends: Ends,
-    counters: Array,
-    children: Array,
-    node: Record,
-    joins: bool,
-    all_ends: bool,
+    listed: Extensions, size: int, ends: Ends, counters: Array, children: Array, node: Record, all_ends: bool
 ) -> None:
     """Give each child its ends, straight after `count_extensions`."""
     make_room(counters, children, node, all_ends)
-    stop = node.ends_to
-    for at in range(node.ends_from, stop):
-        end = wide(ends.events[at])
-        stamp = wide(links[end].sequence) + 1
-        if joins:
-            for event in range(end + 1, wide(links[end].step_end)):
-                deliver(counters[tokens[event]], ends, event, at, stamp, all_ends)
-        first, past = window(links, ends, at, stop)
-        for event in range(first, past):
-            deliver(counters[wide(tokens[event]) & ~JOINS], ends, event, at, stamp, all_ends)
+    for entry in range(size):
+        counter, stamp = counters[listed.tokens[entry]], listed.stamps[entry]
+        # An unwanted token has cursor 0, a spare slot. Writing there is cheaper than a branch.
+        at = wide(counter.cursor)
+        ends.events[at] = listed.events[entry]
+        if len(ends.span_to):
+            ends.span_to[at] = listed.span_to[entry]
+        counter.cursor = at + ((at != 0) & (all_ends | (counter.seen_in != stamp)))
+        counter.seen_in = stamp
 
 
 @inlined

@@ -51,12 +51,13 @@ def search(db: Database, table: Table, space: Workspace, out: Output, pause_at: 
         _emit(db, table, space, out, depth, reported)
         if node.guide != FREE and space.guide[node.guide].opens:
             node.guide = FREE
-            for stratum in range(len(space.strata)):  # each prefix gets a sample of its own
-                space.strata[stratum] = 0
+            settings.prefix += 1
         item.uses += 1
         settings.depth = depth
         drawn = (
-            len(space.strata) == 0 or node.guide != FREE or steering.draw(space.strata, node, depth, settings)
+            len(space.strata) == 0
+            or node.guide != FREE
+            or steering.draw(space.strata, node, parent, depth, settings)
         )
         is_leaf = (
             node.guide != FREE

@@ -32,7 +32,6 @@ SETTINGS = fields(
     vectors_per_sequence="f8",
     vectors_per_event="f8",
     alphabet="i8",
-    table_bias="f8",
     sample_size="f8",
     # These change as the search goes.
     depth="i8",
@@ -44,6 +43,7 @@ SETTINGS = fields(
     ends_room="i8",  # beyond these, the next node might not fit
     children_room="i8",
     tick="i8",
+    prefix="i8",  # how many have been opened; each gets a sample of its own
     random="u8",
 )
 
@@ -70,6 +70,7 @@ FRAME = fields(
 )
 CHILD = fields(token="u4", support="u4", ends_from="u4", ends_to="u4", guide="i4")
 COUNTER = fields(sequences="u4", ends="u4", seen_in="u4", cursor="u4")
+STRATUM = fields(weight="f8", prefix="i8")
 WORTH = fields(own="i8", bound="i8")
 ITEM = fields(role="u4", uses="u4")
 GUIDE = fields(token="u4", children_from="u4", children_to="u4", reports="?", opens="?")
@@ -84,6 +85,15 @@ class Ends(NamedTuple):
     """Under max_span, the event before which the match that starts latest must end."""
     worths: Array
     """Only in a search by utility."""
+
+
+class Extensions(NamedTuple):
+    """Scratch: each event that extends a match of the current pattern. A stamp tells the sequence."""
+
+    tokens: Array
+    events: Array
+    stamps: Array
+    span_to: Array
 
 
 class Counters(NamedTuple):
@@ -134,6 +144,7 @@ class Workspace(NamedTuple):
     settings: Array
     stack: Stack
     ends: Ends
+    extensions: Extensions
     counters: Counters
     projection: Projection
     giants: Giants

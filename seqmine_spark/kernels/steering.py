@@ -6,8 +6,8 @@ from seqmine_spark.kernels.database import JOINS
 from seqmine_spark.kernels.jit import Array, Record, inlined, routine, wide
 from seqmine_spark.kernels.state import ENDS, REQUIRED, STARTS
 
-SUPPORT_STRATA = 96
-DEPTH_STRATA = 64
+_LENGTHS, _SUPPORT_BANDS, _SIBLING_BANDS = 48, 24, 20
+STRATA = _LENGTHS * _SUPPORT_BANDS * _SIBLING_BANDS
 
 
 @inlined
@@ -70,15 +70,20 @@ def raise_bar(heap: Array, newcomer: int, settings: Record) -> None:
 
 
 @routine
-def draw(strata: Array, node: Record, depth: int, settings: Record) -> bool:
+def draw(strata: Array, node: Record, parent: Record, depth: int, settings: Record) -> bool:
     """Whether a sample goes on below a node, which then also stands for those passed over.
 
-    This is Knuth's estimator with Chen's strata: patterns alike in length and support share a quota.
+    This is Knuth's estimator with Chen's strata: patterns alike in length, support and number of siblings
+    share a quota. A few long sequences can hold most patterns, and their many siblings give them away.
     """
-    band = min(int(3 * np.log2(max(node.support / max(settings.threshold, 1), 1))), SUPPORT_STRATA - 1)
-    stratum = min(depth, DEPTH_STRATA - 1) * SUPPORT_STRATA + band
-    strata[stratum] += node.weight
-    fair_weight = strata[stratum] / settings.sample_size
+    support = min(int(2 * np.log2(max(node.support / max(settings.threshold, 1), 1))), _SUPPORT_BANDS - 1)
+    siblings = min(int(2 * np.log2(parent.children_to - parent.children_from)), _SIBLING_BANDS - 1)
+    stratum = ((min(depth, _LENGTHS) - 1) * _SUPPORT_BANDS + support) * _SIBLING_BANDS + siblings
+    quota = strata[stratum]
+    if quota.prefix != settings.prefix:
+        quota.prefix, quota.weight = settings.prefix, 0
+    quota.weight += node.weight
+    fair_weight = quota.weight / settings.sample_size
     if node.weight >= fair_weight:
         return True
     settings.random = settings.random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)

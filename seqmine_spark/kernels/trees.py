@@ -1,7 +1,8 @@
 """Loops over trees of patterns, in which a node is its parent's pattern and one more token."""
 
+from seqmine_spark.kernels import vectors as v
 from seqmine_spark.kernels.database import JOINS, seek
-from seqmine_spark.kernels.jit import Array, kernel, wide
+from seqmine_spark.kernels.jit import Array, inlined, kernel, wide
 
 # What the neighbours of a pattern say of it, as bits.
 NOT_MAXIMAL, NOT_CLOSED, NOT_GENERATOR = 1, 2, 4
@@ -29,33 +30,51 @@ def spell(nodes: Array, rows: Array, codes: Array, step_offsets: Array, pattern_
 
 
 @kernel
-def compare_neighbours(nodes: Array, tokens: Array, offsets: Array, pending: Array, verdicts: Array) -> None:
-    """Compare each pattern with those that lack one of its items.
+def compare_neighbours(
+    parents: Array, tokens: Array, supports: Array, offsets: Array, pending: Array, verdicts: Array
+) -> None:
+    """Compare each pattern with those that lack one of its items. An unreported one has support 0.
 
     The children of node n are the nodes offsets[n + 1] to offsets[n + 2], by token. Below a node, each
     pattern has a twin below the node's parent, so the two subtrees are walked side by side.
     """
-    for inserted in range(len(nodes)):
-        pending[0, 0], pending[0, 1], waiting = inserted, nodes[inserted].parent, 1
-        while waiting:
-            waiting -= 1
-            longer, shorter = wide(pending[waiting, 0]), wide(pending[waiting, 1])
-            if shorter >= 0 and nodes[longer].reported and nodes[shorter].reported:
-                same = nodes[longer].support == nodes[shorter].support
-                verdicts[shorter] |= NOT_MAXIMAL | (same * NOT_CLOSED)
-                verdicts[longer] |= same * NOT_GENERATOR
-            # Without the item that opened a step, the next item of that step opens it.
-            mask = ~JOINS if longer == inserted and not tokens[inserted] & JOINS else -1
+    for inserted in range(len(parents)):
+        longer, shorter, waiting = inserted, wide(parents[inserted]), 0
+        if shorter >= 0:
+            _compare(supports, verdicts, longer, shorter)
+        # Without the item that opened a step, the next item of that step opens it.
+        mask = -1 if tokens[inserted] & JOINS else ~JOINS
+        while True:
             start, stop = wide(offsets[shorter + 1]), wide(offsets[shorter + 2])
             for child in range(wide(offsets[longer + 1]), wide(offsets[longer + 2])):
-                token = wide(tokens[child]) & mask
-                if stop - start > 32:
-                    start = seek(tokens, start, stop, token)
-                while start < stop and wide(tokens[start]) < token:
-                    start += 1
-                if start < stop and wide(tokens[start]) == token:
-                    pending[waiting, 0], pending[waiting, 1] = child, start
-                    waiting += 1
+                twin = _find(tokens, start, stop, wide(tokens[child]) & mask)
+                if twin < stop:
+                    _compare(supports, verdicts, child, twin)
+                    pending[waiting, 0], pending[waiting, 1] = child, twin
+                    waiting += offsets[child + 1] < offsets[child + 2]
+            if not waiting:
+                break
+            waiting, mask = waiting - 1, -1
+            longer, shorter = wide(pending[waiting, 0]), wide(pending[waiting, 1])
+
+
+@inlined
+def _find(tokens: Array, start: int, stop: int, token: int) -> int:
+    """The token's place in an ascending range, or one at or past its end."""
+    if stop - start > 3 * v.INDEX_LANES:
+        start = seek(tokens, start, stop, token)
+    wanted, hits = v.splat(tokens, token), 0
+    for part in range(0, 3 * v.INDEX_LANES, v.INDEX_LANES):
+        hits |= v.equal(v.load_at(tokens, start + part), wanted) << part
+    return int(start + v.lowest_bit(hits)) if hits else stop
+
+
+@inlined
+def _compare(supports: Array, verdicts: Array, longer: int, shorter: int) -> None:
+    reported = supports[longer] != 0
+    same = reported & (supports[longer] == supports[shorter])
+    verdicts[shorter] |= (reported * NOT_MAXIMAL) | (same * NOT_CLOSED)
+    verdicts[longer] |= same * NOT_GENERATOR
 
 
 @kernel

@@ -185,7 +185,7 @@ def _extend_run(
     delivers: bool,
 ) -> int:
     """Extend each event from the best end that reaches it. `queue` holds those in reach, by falling worth."""
-    ends, queue, start = space.ends, self.queue, at
+    ends, queue = space.ends, self.queue
     limit = wide(ends.span_to[at]) if len(ends.span_to) else len(db.tokens)
     event = head = tail = 0
     while True:
@@ -212,7 +212,10 @@ def _extend_run(
                 elif counter.cursor:
                     worth = ends.worths[counter.cursor]
                     worth.own, worth.bound = own, own + self.to_come[extension]
-                    prefixspan.deliver(counter, ends, extension, start, 1, True)
+                    ends.events[counter.cursor] = extension
+                    if len(ends.span_to):
+                        ends.span_to[counter.cursor] = limit
+                    counter.cursor += 1
         if past >= limit:
             return touched
         event = past

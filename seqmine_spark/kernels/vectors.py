@@ -16,6 +16,8 @@ from numba.extending import intrinsic, models, register_model
 from seqmine_spark.kernels.jit import Array
 
 VECTOR_BYTES = 64
+INDEX_LANES = VECTOR_BYTES // 4
+"""The lanes in a vector of tokens or events."""
 
 
 def aligned(size: int, dtype: Any) -> Array:
@@ -51,26 +53,40 @@ def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), values)
 
 
-def _address(context: Any, builder: Any, array: Any, values: Any) -> Any:
-    data = context.make_array(array)(context, builder, values[0]).data
-    return builder.gep(builder.bitcast(data, _llvm(array.dtype.bitwidth).as_pointer()), [values[1]])
+def _address(context: Any, builder: Any, array: Any, values: Any, whole_vectors: bool) -> Any:
+    data, pointer = (
+        context.make_array(array)(context, builder, values[0]).data,
+        _llvm(array.dtype.bitwidth).as_pointer(),
+    )
+    if whole_vectors:
+        return builder.gep(builder.bitcast(data, pointer), [values[1]])
+    return builder.bitcast(builder.gep(data, [values[1]]), pointer)
 
 
-def _load(typing: Any, array: Any, index: Any) -> Any:
-    """The array's vector number `index`."""
+def _loader(whole_vectors: bool) -> Any:
+    def load(typing: Any, array: Any, index: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            return builder.load(_address(context, builder, array, values, whole_vectors), align=1)
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, array, values), align=1)
+        return Vector(array.dtype.bitwidth)(array, types.int64), emit
 
-    return Vector(array.dtype.bitwidth)(array, types.int64), emit
+    return intrinsic(load)
 
 
-def _store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        builder.store(values[2], _address(context, builder, array, values), align=1)
-        return context.get_dummy_value()
+def _storer(whole_vectors: bool) -> Any:
+    def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            builder.store(values[2], _address(context, builder, array, values, whole_vectors), align=1)
+            return context.get_dummy_value()
 
-    return types.none(array, types.int64, vector), emit
+        return types.none(array, types.int64, vector), emit
+
+    return intrinsic(store)
+
+
+def _lane_numbers(typing: Any, array: Any) -> Any:
+    shape = _llvm(array.dtype.bitwidth)
+    return _operation(Vector(array.dtype.bitwidth), (array,), lambda *_: shape(list(range(shape.count))))
 
 
 def _splat(typing: Any, array: Any, value: Any) -> Any:
@@ -112,7 +128,10 @@ def _unary(result: Any, argument: Any, name: str, *flags: Any) -> Any:
     return intrinsic(lambda typing, value: _operation(result, (argument,), emit))
 
 
-load, store, splat, select = intrinsic(_load), intrinsic(_store), intrinsic(_splat), intrinsic(_select)
+# `load` and `store` count in vectors. The `_at` forms count in elements, and the array needs a vector to spare.
+load, store = _loader(whole_vectors=True), _storer(whole_vectors=True)
+load_at, store_at = _loader(whole_vectors=False), _storer(whole_vectors=False)
+splat, select, lane_numbers = intrinsic(_splat), intrinsic(_select), intrinsic(_lane_numbers)
 less, equal = _comparison("<"), _comparison("==")
 both, either, differ = _lanewise(ir.IRBuilder.and_), _lanewise(ir.IRBuilder.or_), _lanewise(ir.IRBuilder.xor)
 plus, minus = _lanewise(ir.IRBuilder.add), _lanewise(ir.IRBuilder.sub)

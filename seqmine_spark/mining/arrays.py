@@ -1,5 +1,6 @@
 """Small operations on NumPy arrays."""
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -76,4 +77,4 @@ def ranges(starts: Array, stops: Array) -> Array:
 def slices(sizes: Array, capacity: float) -> list[slice]:
     """Cut a row of things into neighbours that fill about `capacity`, overshooting by less than one thing."""
     bounds = run_offsets(changes((np.cumsum(sizes) - sizes) // capacity)).tolist()
-    return [slice(start, stop) for start, stop in zip(bounds, bounds[1:], strict=False)]
+    return [slice(start, stop) for start, stop in itertools.pairwise(bounds)]

@@ -7,6 +7,7 @@ import numpy as np
 from seqmine_spark.kernels.database import LINK, Database, first_beyond, group_by, link
 from seqmine_spark.kernels.giants import MAX_GIANTS
 from seqmine_spark.kernels.jit import Array
+from seqmine_spark.kernels.vectors import INDEX_LANES
 from seqmine_spark.mining.arrays import owners
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.problem import Reach
@@ -25,7 +26,7 @@ class Index:
         self.unlimited = not self.bounded and not len(first_step)
 
         events = len(block.codes)
-        tokens, links = np.empty(events, np.uint32), np.empty(events, LINK)
+        tokens, links = np.empty(events + INDEX_LANES, np.uint32)[:events], np.empty(events, LINK)
         link(block.codes, block.step_offsets, block.sequence_offsets, first_step, past_step, tokens, links)
         span_to = (
             np.repeat(block.step_offsets[span_step], np.diff(block.step_offsets))

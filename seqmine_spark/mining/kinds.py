@@ -18,6 +18,7 @@ from seqmine_spark.kernels.trees import (
     compare_neighbours,
     keep_extremes,
 )
+from seqmine_spark.kernels.vectors import INDEX_LANES
 from seqmine_spark.mining.arrays import changes, sort_order
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.tree import Tree
@@ -32,7 +33,9 @@ _RULED_OUT_BY = {"maximal": NOT_MAXIMAL, "closed": NOT_CLOSED, "generator": NOT_
 def by_neighbours(complete: Tree, kind: str) -> Tree:
     tree = complete.merged()
     verdicts, pending = np.zeros(len(tree), np.uint8), np.empty((len(tree) + 1, 2), np.int32)
-    compare_neighbours(tree.nodes, tree.nodes["token"].copy(), tree.child_offsets(), pending, verdicts)
+    tokens = np.pad(tree.nodes["token"], (0, 3 * INDEX_LANES))
+    supports = tree.nodes["support"].astype(np.uint32)
+    compare_neighbours(tree.nodes["parent"].copy(), tokens, supports, tree.child_offsets(), pending, verdicts)
     tree.nodes["reported"] &= verdicts & _RULED_OUT_BY[kind] == 0
     return tree
 

@@ -11,18 +11,17 @@ from seqmine_spark.kernels.lapin import LastPositions
 from seqmine_spark.kernels.spade import IdLists
 from seqmine_spark.kernels.spam import Bitmaps
 from seqmine_spark.kernels.state import Giants, Projection, Workspace
-from seqmine_spark.kernels.steering import DEPTH_STRATA, SUPPORT_STRATA
+from seqmine_spark.kernels.steering import STRATA
 from seqmine_spark.kernels.tables import LANE, NO_SLOT, Table
 from seqmine_spark.kernels.utility import Utilities
-from seqmine_spark.kernels.vectors import VECTOR_BYTES
+from seqmine_spark.kernels.vectors import INDEX_LANES, VECTOR_BYTES
 from seqmine_spark.mining.index import Index
 from seqmine_spark.mining.measure import first_bounds
 from seqmine_spark.mining.problem import Problem
 
 # Beyond this many occurrences of an item in a sequence, following LAPIN's chains costs more than bitmaps.
-_MANY_REPEATS = 2.0
+_MANY_REPEATS = 3.0
 _LEAST_TABLE_BYTES = 1 << 16
-BIAS = 1.0
 
 
 class Mode(NamedTuple):
@@ -47,15 +46,20 @@ def set_out(index: Index, problem: Problem, mode: Mode, longest: int) -> tuple[W
     depths = int(settings["max_length"][0]) + 2
     items = np.zeros(alphabet, state.ITEM)
     items["role"] = problem.roles
-    ends = 4 * (events + alphabet + 1)
+    ends, listed, spans = (
+        4 * (events + alphabet + 1),
+        2 * events + INDEX_LANES,
+        len(index.database.span_to) > 0,
+    )
     space = Workspace(
         settings,
         state.Stack(np.zeros(depths, state.FRAME), np.empty(8 * alphabet + 1024, state.CHILD), items),
         state.Ends(
             np.empty(ends, np.uint32),
-            np.empty(ends if len(index.database.span_to) else 0, np.uint32),
+            np.empty(ends * spans, np.uint32),
             np.empty(ends if problem.utility else 0, state.WORTH),
         ),
+        state.Extensions(*np.empty((3, listed), np.uint32), np.empty(listed * spans, np.uint32)),
         state.Counters(np.zeros(2 * alphabet, state.COUNTER), np.empty(2 * alphabet + 1, np.uint32)),
         Projection(
             np.full(alphabet, NO_SLOT, np.uint32),
@@ -67,7 +71,7 @@ def set_out(index: Index, problem: Problem, mode: Mode, longest: int) -> tuple[W
         guide=np.empty(0, state.GUIDE),
         pairs=mode.pairs,
         heap=np.zeros(mode.top_k, np.int64),
-        strata=np.zeros(DEPTH_STRATA * SUPPORT_STRATA if mode.sample_size else 0),
+        strata=np.zeros(STRATA if mode.sample_size else 0, state.STRATUM),
         marks=np.zeros(PLACES * alphabet if mode.absorbs else 0, np.int64),
     )
     return _with_room_noted(space, events), _table(index, problem, space)
@@ -117,7 +121,6 @@ def _settings(index: Index, problem: Problem, mode: Mode, longest: int) -> Array
         "absorbs_in_itemsets": 1 < itemset_size == largest,
         "pauses_at_reports": mode.shows_ends,
         "tables": tables,
-        "table_bias": BIAS,
         "alphabet": len(problem.items),
         "sample_size": mode.sample_size,
         "random": 0x9E3779B97F4A7C15,

@@ -1,0 +1,1 @@
+"""Benchmarks. Each module is one suite, and prints Markdown tables."""
