@@ -1,6 +1,6 @@
 """The sequence database, and the questions it answers."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -17,6 +17,7 @@ from seqmine_spark.engine import job
 from seqmine_spark.engine.events import EventRows, event_rows, sequence_rows
 from seqmine_spark.engine.frames import pattern_frame, remembered_options, with_inherited_limits
 from seqmine_spark.engine.given import as_frame, pattern_column, select
+from seqmine_spark.engine.scan import Scan, plain_scan
 from seqmine_spark.engine.snapshot import Snapshot, Summary
 from seqmine_spark.errors import OptionError
 from seqmine_spark.mining.problem import Reach, filter_items
@@ -44,7 +45,7 @@ def from_events(df: DataFrame, **options: Any) -> "SequenceDatabase":
     Takes `id_col`, `time_col`, `item_col` and the other fields of `options.EventOptions`.
     """
     checked = EventOptions.of(options)
-    return SequenceDatabase(event_rows(df, checked), checked)
+    return SequenceDatabase(event_rows(df, checked), checked, lambda: plain_scan(df, checked))
 
 
 def from_sequences(df: DataFrame, **options: Any) -> "SequenceDatabase":
@@ -59,9 +60,11 @@ def from_sequences(df: DataFrame, **options: Any) -> "SequenceDatabase":
 class SequenceDatabase:
     """Reads its input once, at the first question, and answers every question from that snapshot."""
 
-    def __init__(self, rows: EventRows, options: DatabaseOptions) -> None:
+    def __init__(
+        self, rows: EventRows, options: DatabaseOptions, scan: Callable[[], Scan | None] = lambda: None
+    ) -> None:
         rows.scale.at_most("session_gap", options.session_gap)
-        self._rows, self._options = rows, options
+        self._rows, self._options, self._scan = rows, options, scan
 
     @property
     def summary(self) -> Summary:
@@ -163,7 +166,7 @@ class SequenceDatabase:
 
     @cached_property
     def _snapshot(self) -> Snapshot:
-        return Snapshot(self._rows, self._options)
+        return Snapshot(self._rows, self._options, self._scan())
 
     def _checked(self, scope: Asked) -> Asked:
         """Refuse, before any data is read, options that do not suit the types of the columns."""

@@ -18,7 +18,7 @@ from seqmine_spark.options import Query, Scope
 from seqmine_spark.stages import stage
 
 _FRACTIONS = [Decimal(digit).scaleb(-places) for places in range(1, 10) for digit in (5, 2, 1)]
-_SAMPLE_SIZE = 32
+_SAMPLE_SIZE = 64
 # In one shard of many, a lower threshold would mostly count chance.
 _LEAST_SAMPLED_THRESHOLD = 20
 

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable
 from typing import Any, NamedTuple, cast
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import Column, DataFrame, SparkSession
@@ -16,6 +15,7 @@ from seqmine_spark.engine.parcels import Parcels
 from seqmine_spark.engine.snapshot import Snapshot
 from seqmine_spark.errors import InputError
 from seqmine_spark.kernels.jit import Array
+from seqmine_spark.mining.arrays import groups as groups_of
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.lists import read_lists
 from seqmine_spark.mining.results import PATTERN
@@ -51,7 +51,7 @@ def as_block(patterns: pa.Array | pa.ChunkedArray, item_type: pa.DataType) -> Bl
     items = pc.list_flatten(pc.list_flatten(patterns))
     if len(block) < len(patterns) or items.null_count:
         raise InputError("A pattern is null or empty, or has a null item. Filter such rows out.")
-    return block.over(block.items.filter(block.counted[0]["events"] > 0))
+    return block.over(block.items.filter(pa.array(block.counted[0]["events"] > 0)))
 
 
 def as_frame(given: Any, spark: SparkSession) -> DataFrame:
@@ -119,9 +119,8 @@ def given_groups(snapshot: Snapshot, patterns: DataFrame) -> tuple[Parcels[tuple
 
     def pieces(batches: Iterable[pa.RecordBatch]) -> Iterable[tuple[int, pa.Array]]:
         for batch in batches:
-            group_of = batch[_GROUP].to_numpy()
             yield from (
-                (int(group), batch[PATTERN].filter(group_of == group)) for group in np.unique(group_of)
+                (group, batch[PATTERN].take(rows)) for group, rows in groups_of(batch[_GROUP].to_numpy())
             )
 
     grouped = Parcels(frame, pieces, snapshot.shards.storage).group(

@@ -13,12 +13,12 @@ import pyarrow.compute as pc
 from seqmine_spark.engine.events import BUCKET, ITEM, LABEL, ROW, TIE, TIME, UTILITY
 from seqmine_spark.errors import InputError
 from seqmine_spark.kernels.jit import Array
-from seqmine_spark.mining.arrays import changes, owners, run_offsets, slices, sort_order
+from seqmine_spark.mining.arrays import changes, groups, owners, run_offsets, slices, sort_order
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.building import Built, Events, build, encode
+from seqmine_spark.mining.hashing import spread
 from seqmine_spark.mining.problem import BYTES_PER_EVENT
 
-SHARD = "shard"
 SESSION = "session"
 MAX_EVENTS_OF_AN_ID = 5_000_000
 _BYTES_IN_A_CHUNK = 32 << 20
@@ -56,7 +56,9 @@ class Shard:
         return ((self.ids[part], self.block.take(part)) for part in slices(sizes, room))
 
 
-def scatter(batches: Iterable[pa.RecordBatch], id_names: list[str]) -> Iterator[tuple[int, Piece]]:
+def scatter(
+    batches: Iterable[pa.RecordBatch], id_names: list[str], shards: int
+) -> Iterator[tuple[int, Piece]]:
     for chunk in _chunks(batches):
         left_out: Counter[str] = Counter()
         for cause, names in (("null id", id_names), ("null time", [TIME]), ("null item", [ITEM])):
@@ -64,13 +66,12 @@ def scatter(batches: Iterable[pa.RecordBatch], id_names: list[str]) -> Iterator[
                 if missing := chunk[name].null_count:
                     left_out[cause] += missing
                     chunk = chunk.filter(chunk[name].is_valid())
-        if SHARD not in chunk.column_names or not len(chunk):
-            yield 0, Piece(chunk.select([name for name in chunk.column_names if name != SHARD]), left_out)
+        if shards == 1 or not len(chunk):
+            yield 0, Piece(chunk, left_out)
             continue
-        shards, chunk = chunk[SHARD].to_numpy(), chunk.drop_columns(SHARD)
-        order = sort_order(shards)
-        for rows in np.split(order, run_offsets(changes(shards[order]))[1:-1]):
-            yield int(shards[rows[0]]), Piece(chunk.take(rows), left_out)
+        shard_of = spread([chunk[name].combine_chunks() for name in id_names], shards)
+        for shard, rows in groups(shard_of):
+            yield shard, Piece(chunk.take(rows), left_out)
             left_out = Counter()
 
 

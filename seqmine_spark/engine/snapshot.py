@@ -7,22 +7,24 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import pandas as pd
+import pyarrow as pa
 from pyspark.sql import functions as F
 
 from seqmine_spark.engine.events import EventRows, id_name
 from seqmine_spark.engine.failures import own_errors
 from seqmine_spark.engine.parcels import Parcels
-from seqmine_spark.engine.shards import SHARD, Facts, Shard, assemble, scatter
+from seqmine_spark.engine.scan import Scan
+from seqmine_spark.engine.shards import Facts, Shard, assemble, scatter
 from seqmine_spark.engine.storage import Storage
 from seqmine_spark.errors import InputError, SeqmineWarning
 from seqmine_spark.mining.census import Census
+from seqmine_spark.mining.hashing import spread
 from seqmine_spark.mining.problem import watched_items
 from seqmine_spark.options import DatabaseOptions, Query
 from seqmine_spark.stages import log, stage
 
 ROWS_IN_A_SHARD = 2_000_000
-_FEWEST_ROWS_IN_A_SHARD = 500_000
+_FEWEST_ROWS_IN_A_SHARD = 750_000
 _SHARDS_FOR_A_COUNTER = 16
 
 
@@ -45,18 +47,21 @@ class _Count(NamedTuple):
 
 
 class Snapshot:
-    def __init__(self, rows: EventRows, options: DatabaseOptions) -> None:
+    def __init__(self, rows: EventRows, options: DatabaseOptions, scan: Scan | None = None) -> None:
         self.rows, self.has_sessions = rows, options.session_gap is not None
         ids = [id_name(position) for position in range(len(rows.id_fields))]
         gap, collapse = rows.scale.at_most("session_gap", options.session_gap), options.collapse_repeats
-        size, self.cores = _measure(rows)
-        self.size = max(
-            1, math.ceil(size / ROWS_IN_A_SHARD), min(self.cores, size // _FEWEST_ROWS_IN_A_SHARD)
-        )
-        frame = rows.frame
-        if self.size > 1:
-            frame = frame.withColumn(SHARD, F.pmod(F.xxhash64(*ids), F.lit(self.size)).cast("int"))
-        pieces = Parcels(frame, lambda batches: scatter(batches, ids), Storage(options.checkpoint_dir))
+        spark, storage = rows.frame.sparkSession, Storage(options.checkpoint_dir)
+        row_count, self.cores = (scan.rows, spark.sparkContext.defaultParallelism) if scan else _measure(rows)
+        self.size = size = _shards_for(row_count, self.cores)
+        batches: Parcels[pa.RecordBatch] = Parcels(rows.frame, iter, storage)
+        if scan:
+            read, readers = scan.read, max(1, min(size, len(scan.row_groups)))
+            numbers = spark.range(len(scan.row_groups), numPartitions=readers)
+            batches = Parcels(numbers, iter, storage, readers == 1).flat_map(
+                lambda batch: read(batch["id"].to_pylist())
+            )
+        pieces = batches.pipe(lambda batches: scatter(batches, ids, size))
         self._kept = pieces.group(
             self.size, lambda number, pile: assemble(number, pile, ids, gap, collapse)
         ).keep()
@@ -108,13 +113,19 @@ class Snapshot:
         )
 
 
+def _shards_for(rows: int, cores: int) -> int:
+    """Enough to bound a shard's size and, if there are rows enough, to fill whole waves of tasks."""
+    needed = max(1, math.ceil(rows / ROWS_IN_A_SHARD))
+    return max(needed, min(-(-needed // cores) * cores, rows // _FEWEST_ROWS_IN_A_SHARD))
+
+
 def _measure(rows: EventRows) -> tuple[int, int]:
     """The number of rows, which only sizes the shards, and of cores. Connect has no setting for the latter."""
     partitions = rows.frame.sparkSession.range(1 << 14).select(
         F.lit(0).alias("row"), F.spark_partition_id().alias("core")
     )
     both = rows.frame.select(F.lit(1), F.lit(0)).toDF("row", "core").union(partitions)
-    with own_errors():
+    with stage("measure"), own_errors():
         size, last_core = both.agg(F.sum("row"), F.max("core")).collect()[0]
     return size, last_core + 1
 
@@ -124,9 +135,9 @@ def _count(shard: Shard, counters: int) -> Iterator[tuple[int, _Count]]:
     if counters == 1:
         yield 0, _Count(census, 0, [shard.facts])
         return
-    counter_of = pd.util.hash_array(census.items.to_numpy(False), categorize=False) % counters
+    counter_of = spread([census.items], counters)
     for counter in range(counters):
-        part = Census(census.sequences, census.counts.filter(counter_of == counter))
+        part = Census(census.sequences, census.counts.filter(pa.array(counter_of == counter)))
         yield counter, _Count(part, 0, [] if counter else [shard.facts])
 
 

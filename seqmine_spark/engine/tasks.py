@@ -20,6 +20,7 @@ from seqmine_spark.stages import log, stage
 _SHORTEST_TASK = 0.05 * WORK_PER_SECOND
 _LONGEST_TASK = 20 * WORK_PER_SECOND
 _MOST_WAVES = 8
+_FEW = 100
 
 
 class Projection(NamedTuple):
@@ -90,7 +91,10 @@ def _plan(projection: Projection, problem: Problem, cores: int, projections: int
     work = expected.work + ROW_WORK * expected.reported
     tasks = min(max(cores / projections, work / _LONGEST_TASK), work / _SHORTEST_TASK, _MOST_WAVES * cores)
     is_empty = (
-        is_whole and not expected.reported and work < _LONGEST_TASK and _finds_nothing(index, problem, mode)
+        is_whole
+        and expected.reported < _FEW
+        and work < _LONGEST_TASK
+        and _finds_nothing(index, problem, mode)
     )
     guides = plan(index, problem, mode, prefixes, max(1, math.ceil(tasks)))
     return Plan(projection.number, guides, expected, by_signature, is_empty)

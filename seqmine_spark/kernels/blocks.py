@@ -1,5 +1,7 @@
 """Passes over a block of coded sequences, before any search."""
 
+import numpy as np
+
 from seqmine_spark.kernels.jit import Array, fields, kernel, wide
 
 ITEM_COUNT = fields(sequences="u4", events="u4", joined="u4", seen_in="u4")
@@ -56,3 +58,13 @@ def recode(
             kept_step_offsets[steps + 1] = events
             steps += events > before
         kept_sequence_offsets[sequence + 1] = steps
+
+
+@kernel
+def stir(content: Array, offsets: Array, hashes: Array) -> None:
+    """Stir each value's bytes into its hash. This spreads values over tasks; it never stands in for one."""
+    for row in range(len(hashes)):
+        state = hashes[row]
+        for at in range(wide(offsets[row]), wide(offsets[row + 1])):
+            state = (state ^ np.uint64(content[at])) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(1)
+        hashes[row] = state ^ (state >> np.uint64(29))

@@ -1,7 +1,7 @@
 """Small operations on NumPy arrays."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -55,6 +55,18 @@ def changes(*columns: Array) -> Array:
 def run_offsets(starts: Array) -> Array:
     """The offsets of the runs that begin wherever `starts` is true."""
     return np.append(np.flatnonzero(starts), len(starts)).astype(np.uint32)
+
+
+def narrowed(numbers: Array) -> Array:
+    """Numbers that are not negative, in the narrowest type that holds them."""
+    return numbers.astype(np.min_scalar_type(numbers.max(initial=0)))
+
+
+def groups(keys: Array) -> Iterator[tuple[int, Array]]:
+    """Each key that occurs, ascending, with its rows."""
+    order = np.argsort(narrowed(keys), kind="stable")
+    bounds = run_offsets(changes(keys[order])).tolist()
+    return ((int(keys[order[start]]), order[start:stop]) for start, stop in itertools.pairwise(bounds))
 
 
 def offsets_of(sizes: Array) -> Array:

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,8 +12,9 @@ import pyarrow.compute as pc
 
 from seqmine_spark.kernels.blocks import DROPPED, ITEM_COUNT, count_items, recode
 from seqmine_spark.kernels.jit import Array
-from seqmine_spark.mining.arrays import offsets_of, slices
+from seqmine_spark.mining.arrays import narrowed, offsets_of, slices
 
+_OFFSETS = ("step_offsets", "sequence_offsets")
 _PER_STEP = ("first_times", "last_times", "positions")
 
 
@@ -39,6 +41,16 @@ class Block:
 
     def __len__(self) -> int:
         return len(self.sequence_offsets) - 1
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Every byte is copied several times on its way through the JVM, so numbers travel narrow."""
+        state = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        sizes = {name: narrowed(np.diff(state[name])) for name in _OFFSETS}
+        return state | sizes | {"codes": narrowed(self.codes)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        offsets = {name: offsets_of(state[name]) for name in _OFFSETS}
+        vars(self).update(state | offsets | {"codes": state["codes"].astype(np.uint32)})
 
     @property
     def departures(self) -> Array | None:

@@ -23,7 +23,9 @@ class Census:
     def of(block: Block) -> "Census":
         counts, _ = block.counted
         columns = {name: counts[name].astype(np.int64) for name in (SEQUENCES, EVENTS)}
-        return Census(len(block), pa.table({ITEM: block.items, **columns}).filter(counts[EVENTS] > 0))
+        return Census(
+            len(block), pa.table({ITEM: block.items, **columns}).filter(pa.array(counts[EVENTS] > 0))
+        )
 
     @staticmethod
     def total(parts: Iterable["Census"]) -> "Census":

@@ -13,7 +13,8 @@ from seqmine_spark.mining.tree import Guide
 from seqmine_spark.mining.workspace import Mode
 
 WORK_PER_SECOND = 3e9
-_SAMPLE_SIZE = 8
+_SAMPLE_SIZE = 16
+_THINNED_THRESHOLD = 64
 # The estimate is trusted when it is this far from the limit. Closer to it, the patterns are counted.
 _MARGIN = 5
 _WORK_TO_COUNT = 6 * WORK_PER_SECOND
@@ -45,12 +46,36 @@ def estimate(
     return Estimate(visited, reported, work, is_floor=False)
 
 
+def thinned(index: Index, problem: Problem) -> tuple[Index, Problem, int]:
+    """Every nth sequence, as few as still show what is frequent; the problem scaled to them; and n."""
+    stride = problem.least_sequences // _THINNED_THRESHOLD
+    if stride < 2:
+        return index, problem, 1
+    problem = problem.at(problem.threshold // stride)
+    return (
+        Index(
+            index.block.take(slice(None, None, stride)),
+            problem.reach,
+            problem.threshold // 2 * bool(len(index.giants)),
+        ),
+        problem,
+        stride,
+    )
+
+
 def guard(index: Index, problem: Problem, mode: Mode, share: float = 1.0) -> Estimate:
     """Estimate the search, and refuse it if it would pass `max_patterns`.
 
     The index may hold only a `share` of the sequences, if the problem's threshold is scaled to match.
     """
     limit = problem.query.max_patterns
+    few, scaled, stride = thinned(index, problem)
+    if stride > 1:
+        # Lowered by two deviations, so that chance hides nothing that is frequent.
+        lowered = scaled.at(int(scaled.threshold - 2 * math.sqrt(scaled.threshold)))
+        if estimate(few, lowered, mode._replace(sample_size=4), limit / _MARGIN**2).visited < limit / _MARGIN**2:
+            rough = estimate(few, scaled, mode._replace(sample_size=4), limit)
+            return rough._replace(work=rough.work * stride)
     expected = estimate(index, problem, mode, _MARGIN * limit)
     too_many = expected.visited > limit
     if (

@@ -43,7 +43,7 @@ def read_lists(sequences: Any, times: Any, options: StepOptions, timed: bool) ->
     ticks, scale = _ticks(clock, options)
     known = (values.is_valid().to_numpy(False)) & clock.is_valid().to_numpy(False)[step_of]
     step_of = step_of[known]
-    events = Events(owner[step_of], ticks[step_of], values.filter(known))
+    events = Events(owner[step_of], ticks[step_of], values.filter(pa.array(known)))
     if options.time_bucket is not None:
         width = math.ceil(scale.ticks("time_bucket", options.time_bucket))
         events = dataclasses.replace(events, buckets=events.times // width * width)

@@ -5,6 +5,7 @@ import heapq
 import numpy as np
 
 from seqmine_spark.kernels.jit import Array
+from seqmine_spark.mining.estimate import thinned
 from seqmine_spark.mining.index import Index
 from seqmine_spark.mining.problem import Problem
 from seqmine_spark.mining.search import Search
@@ -14,7 +15,7 @@ from seqmine_spark.mining.workspace import Mode
 ROW_WORK = 1500
 """What it costs to hand one pattern to Spark and write it."""
 
-_PREFIXES_PER_TASK = 6
+_PREFIXES_PER_TASK = 4
 _SAMPLE_SIZE = 2
 _MOST_ROUNDS = 16
 
@@ -23,15 +24,17 @@ def plan(index: Index, problem: Problem, mode: Mode, prefixes: Tree, tasks: int)
     """At most `tasks` guides that between them report, once, every pattern that starts with a prefix."""
     if tasks == 1:
         return [Guide.below(prefixes)]
-    search = Search(index, problem, mode._replace(sample_size=_SAMPLE_SIZE, top_k=0))
+    mode = mode._replace(sample_size=_SAMPLE_SIZE, top_k=0)
+    few, scaled, stride = thinned(index, problem)
+    rough, exact = Search(few, scaled, mode), Search(index, problem, mode._replace(sample_size=1))
     tree, fresh = prefixes, prefixes.reported
     costs, is_split = np.zeros(len(tree)), np.zeros(len(tree), bool)
     for attempt in range(_MOST_ROUNDS):
-        costs[fresh], own_costs, children = _probe(search, tree, fresh)
+        costs[fresh], own_costs, _ = _probe(rough, tree, fresh, stride)
         fair = costs.sum() / tasks / _PREFIXES_PER_TASK
         # Each task that gets a child reads the parent again, so splitting must save more than that.
         heavy = fresh[(costs[fresh] > fair) & (costs[fresh] > 3 * own_costs)]
-        children = children[np.isin(children["parent"], heavy)]
+        children = _probe(exact, tree, heavy, 1)[2]
         if not len(children) or attempt == _MOST_ROUNDS - 1:
             break
         is_split[heavy], costs[heavy] = True, own_costs[np.searchsorted(fresh, heavy)]
@@ -46,12 +49,14 @@ def plan(index: Index, problem: Problem, mode: Mode, prefixes: Tree, tasks: int)
     return [_guide(tree, rows, is_split) for rows in shares if len(rows)]
 
 
-def _probe(search: Search, tree: Tree, prefixes: Array) -> tuple[Array, Array, Array]:
+def _probe(search: Search, tree: Tree, prefixes: Array, stride: int) -> tuple[Array, Array, Array]:
     """Each prefix's estimated cost, the part of it that is its own node's, and the nodes of their children."""
     batches, weights = [tree], [np.zeros(len(tree))]
     for batch in search.batches(Guide.below(tree.only(prefixes))):
         batches.append(batch)
-        weights.append(search.weights[:, 1] + ROW_WORK * search.weights[:, 0] * batch.nodes["reported"])
+        weights.append(
+            stride * search.weights[:, 1] + ROW_WORK * search.weights[:, 0] * batch.nodes["reported"]
+        )
     sample, places = Tree.concatenate(batches).merged_with_places()
     own = np.bincount(places, np.concatenate(weights))
     costs, parents = sample.subtree_sums(own), sample.nodes["parent"]

@@ -55,7 +55,7 @@ class Reach(NamedTuple):
         """Under max_step, dropped steps must still hold their positions."""
         if self.max_step is None or block.positions is not None:
             return block
-        return dataclasses.replace(block, positions=np.arange(len(block.step_offsets) - 1))
+        return dataclasses.replace(block, positions=np.arange(len(block.step_offsets) - 1, dtype=np.int32))
 
 
 @dataclass(frozen=True)
@@ -131,7 +131,7 @@ class Problem:
         return block.over(self.items, first, past)
 
     def _items_with(self, role: int) -> pa.Array:
-        return self.items.filter(self.roles & role != 0)
+        return self.items.filter(pa.array(self.roles & role != 0))
 
 
 def filter_items(scope: Scope, item_type: pa.DataType) -> dict[str, pa.Array]:

@@ -10,7 +10,7 @@ from seqmine_spark.kernels.database import JOINS
 from seqmine_spark.kernels.jit import Array
 from seqmine_spark.kernels.state import GUIDE, NODE
 from seqmine_spark.kernels.trees import spell
-from seqmine_spark.mining.arrays import changes, offsets_of, owners, run_offsets, slices, sort_order
+from seqmine_spark.mining.arrays import changes, groups, offsets_of, owners, run_offsets, slices, sort_order
 from seqmine_spark.mining.block import Block
 
 ROOT = -1
@@ -109,9 +109,7 @@ class Tree:
 
     def levels(self) -> list[Array]:
         """The rows of each length, from the shortest."""
-        lengths = self.nodes["length"]
-        order = np.argsort(lengths.astype(np.min_scalar_type(lengths.max(initial=0))), kind="stable")
-        return np.split(order, run_offsets(changes(lengths[order]))[1:-1]) if len(self) else []
+        return [rows for _, rows in groups(self.nodes["length"].copy())]
 
     def child_offsets(self) -> Array:
         """In a merged tree, the children of node n are the rows from entry n + 1 up to entry n + 2."""
@@ -166,9 +164,8 @@ class Tree:
 
     def parts(self, keys: Array) -> Iterator[tuple[int, "Tree"]]:
         """The tree of each key, given a key for each reported row."""
-        order = sort_order(keys)
-        for rows in np.split(order, run_offsets(changes(keys[order]))[1:-1]) if len(keys) else ():
-            yield int(keys[rows[0]]), self.only(self.reported[rows])
+        reported = self.reported
+        return ((key, self.only(reported[rows])) for key, rows in groups(keys))
 
     def reporting(self, reported: Array) -> "Tree":
         """The same nodes, of which only those stay reported that are true in `reported`."""
