@@ -54,3 +54,5 @@ def test_high_utility(seqmine, tmp_path):
     assert seqmine("high-utility", "--input", tmp_path / "sales.csv", *flags).code == 0
     best = pq.read_table(tmp_path / "out", columns=["pattern", "utility"]).to_pylist()
     assert best == [{"pattern": [["a"], ["b"]], "utility": 12.5}]
+    assert seqmine("report", "--input", tmp_path / "out", "--output", tmp_path / "out.html").code == 0
+    assert "High-utility patterns" in (tmp_path / "out.html").read_text("utf-8")
