@@ -1,9 +1,13 @@
+import os
 import random
+import subprocess
+import sys
 
+import pyarrow as pa
 import pytest
 
 from seqmine_spark import local, reference
-from seqmine_spark.errors import OptionError
+from seqmine_spark.errors import InputError, OptionError, SeqmineWarning
 from seqmine_spark.options.query import ALGORITHMS
 from tests.cases import CASES, supports
 from tests.strategies import random_log, random_query, random_step_options
@@ -47,3 +51,63 @@ def test_each_algorithm_agrees_with_the_reference_or_refuses_by_name(algorithm):
             assert algorithm in str(refusal)
             assert any(name in str(refusal) for name in query)
     assert answered > 125
+
+
+@pytest.mark.parametrize(
+    "sequences",
+    [
+        [["a", "b"], ["a", ["b", "b"]], [], None, [None]],
+        [(("a",), {"b"}), [[], ["a", None], [], ["b"]]],
+        pa.array([[["x"]], [["a"], ["b"]], [["a"], ["b"]]], pa.large_list(pa.list_(pa.string())))[1:],
+        pa.chunked_array([[["a", "b"]], [["a", "b"]]]),
+    ],
+)
+def test_any_shape_of_input(sequences):
+    assert local.patterns(sequences, min_support=1, min_length=2).to_pylist() == [
+        {"pattern": [["a"], ["b"]], "support": 2, "relative_support": 1.0, "length": 2}
+    ]
+
+
+def test_floats_have_one_zero_and_no_nan():
+    found = local.patterns([[0.0, float("nan")], [-0.0, float("nan")]], min_count=2)
+    assert supports(found) == {((0.0,),): 2}
+
+
+def test_fractional_times_are_rounded_to_millionths():
+    assert local.patterns([["a", "b"]], times=[[0.1, 0.4]], min_count=1, max_gap=0.3).num_rows == 3
+
+
+@pytest.mark.parametrize("sequences", ["ab", [["a", 1]], [[[["a"]]]], 7, [1, 2]])
+def test_what_is_no_list_of_sequences_is_refused(sequences):
+    with pytest.raises(InputError, match="Give a list of sequences"):
+        local.patterns(sequences, min_count=1)
+
+
+@pytest.mark.parametrize("sequences", [[], [[]], [["a"]]])
+def test_no_pattern_gives_an_empty_table_and_a_hint(sequences):
+    with pytest.warns(SeqmineWarning, match="Lower the threshold"):
+        found = local.patterns(sequences, min_count=2)
+    assert (found.num_rows, found.column_names) == (0, ["pattern", "support", "relative_support", "length"])
+
+
+def test_filter_items_are_converted_and_checked():
+    with pytest.warns(SeqmineWarning, match="exclude names 9"):
+        assert supports(local.patterns([[1, 2]], min_count=1, ends_with="1", exclude=9)) == {((1,),): 1}
+    with pytest.raises(OptionError, match="ends_with names 'x'"):
+        local.patterns([[1, 2]], min_count=1, ends_with="x")
+
+
+def test_it_runs_without_spark_from_a_home_that_cannot_be_written(tmp_path):
+    program = (
+        "import sys, seqmine_spark.kernels.blocks as blocks, seqmine_spark.local\n"
+        "from seqmine_spark.mining.hashing import spread\n"
+        "import pyarrow as pa\n"
+        "spread([pa.array(['a'])], 2)\n"
+        "print('pyspark' in sys.modules, sum(blocks.stir.stats.cache_hits.values()))"
+    )
+    (home := tmp_path / "a file").touch()
+    environment = {"HOME": str(home), "TMPDIR": str(tmp_path), "PYTHONPATH": os.environ["PYTHONPATH"]}
+    runs = [
+        subprocess.check_output([sys.executable, "-c", program], env=environment, text=True) for _ in range(2)
+    ]
+    assert runs == ["False 0\n", "False 1\n"]

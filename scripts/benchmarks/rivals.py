@@ -43,7 +43,9 @@ class Rivals:
         commands = self._lcm(_numbered(sequences), count, "-g", str(max_step))
         if not commands:
             return None, None
-        counted = subprocess.run(commands["LCM-seq"], capture_output=True, text=True, check=True, timeout=PATIENCE).stdout
+        counted = subprocess.run(
+            commands["LCM-seq"], capture_output=True, text=True, check=True, timeout=PATIENCE
+        ).stdout
         return min(race(commands) for _ in range(3)), int(counted.split()[0]) - 1  # it counts the empty one
 
     def uspan(self, sequences, min_utility, max_length, patience):

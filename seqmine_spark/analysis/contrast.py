@@ -115,7 +115,10 @@ def _labelled(shard: Shard, target: object) -> Block:
 
 def _splits(tree: Tree, rows: Array, targets: int) -> Array:
     """Each pattern's support and target support as one number. Equal splits have equal statistics."""
-    return tree.nodes["support"][rows] * (targets + 1) + tree.tallies[rows, :1].ravel().astype(np.int64)
+    splits: Array = tree.nodes["support"][rows] * (targets + 1) + tree.tallies[rows, :1].ravel().astype(
+        np.int64
+    )
+    return splits
 
 
 def _merged(counts: Iterable[tuple[Array, Array]]) -> tuple[Array, Array]:

@@ -66,7 +66,8 @@ def _highest_worth(snapshot: Snapshot, max_length: int | None) -> int:
     """The most that one sequence can add to a pattern. Refuses utilities that cannot be mined."""
 
     def extremes(shard: Shard) -> tuple[float, float, int]:
-        total = float(np.sum(shard.block.utilities))
+        assert shard.block.utilities is not None
+        total = float(shard.block.utilities.sum())
         is_sound = shard.least_utility >= 0 and total <= MAX_TOTAL_UTILITY
         return shard.least_utility, total, highest_worth(in_units(shard.block), max_length) if is_sound else 0
 

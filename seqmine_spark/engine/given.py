@@ -21,6 +21,7 @@ from seqmine_spark.mining.lists import read_lists
 from seqmine_spark.mining.results import PATTERN
 from seqmine_spark.mining.tree import Guide, Tree
 from seqmine_spark.options import StepOptions
+from seqmine_spark.stages import stage
 
 PATTERNS_IN_A_GROUP = 300_000
 _GROUP = "group"
@@ -126,7 +127,10 @@ def given_groups(snapshot: Snapshot, patterns: DataFrame) -> tuple[Parcels[tuple
     grouped = Parcels(frame, pieces, snapshot.shards.storage).group(
         groups, lambda number, parts: (number, Given.of(pa.chunked_array(list(parts)), item_type))
     )
-    return grouped.keep(), groups
+    kept = grouped.keep()
+    with stage("read patterns"):
+        kept.map(lambda _: None).collect()  # so that a bad pattern is refused now, not at the first action
+    return kept, groups
 
 
 def one_table(snapshot: Snapshot, frame: DataFrame, limit: int, what: str) -> pa.Table | None:

@@ -1,34 +1,29 @@
 """The mining job, stage by stage."""
 
 import dataclasses
-import itertools
-import math
 from collections.abc import Callable
 from typing import NamedTuple
 
 import pyarrow as pa
 
 from seqmine_spark.engine import large, tasks
-from seqmine_spark.engine.counting import count_each, summed
+from seqmine_spark.engine.gsp import level_by_level
+from seqmine_spark.engine.kinds import of_kind
 from seqmine_spark.engine.parcels import Parcels
 from seqmine_spark.engine.shards import Shard
 from seqmine_spark.engine.snapshot import Snapshot
-from seqmine_spark.engine.tasks import Candidates, Projection
-from seqmine_spark.errors import TooManyPatternsError
-from seqmine_spark.mining import gsp, kinds, top
+from seqmine_spark.engine.tasks import Projection
+from seqmine_spark.mining import top
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.census import Census
-from seqmine_spark.mining.counting import count, total
 from seqmine_spark.mining.measure import Measure
 from seqmine_spark.mining.problem import Problem, Reach, warn_of_absent_items
 from seqmine_spark.mining.solver import guess_top_threshold
-from seqmine_spark.mining.tree import Guide, Tree
+from seqmine_spark.mining.tree import Tree
 from seqmine_spark.options import Query
 from seqmine_spark.stages import stage
 
 BlockOf = Callable[[Shard], Block]
-
-_LEAST_BYTES_FOR_CANDIDATES = 16 << 20
 
 
 class Found(NamedTuple):
@@ -66,14 +61,14 @@ def _frequent(snapshot: Snapshot, problem: Problem, census: Census, block_of: Bl
         return Found(snapshot.shards.flat_map(lambda _: []), problem.items, threshold, 0, is_empty=True)
     blocks = snapshot.shards.map(lambda shard: (shard.facts.number, problem.restrict(block_of(shard))))
     if query.algorithm == "gsp":
-        candidates = _level_by_level(blocks.keep(), problem, snapshot)
+        candidates = level_by_level(blocks.keep(), problem, snapshot)
     elif census.events <= problem.capacity:
-        whole = blocks.gather(lambda parts: Projection(0, large.in_order(parts)))
+        whole = blocks.gather(lambda parts: Projection(0, tasks.in_order(parts)))
         candidates = tasks.search(whole, 1, problem, snapshot.cores)
     else:
         candidates = large.mine(blocks, problem, snapshot.facts, snapshot.cores)
     return Found(
-        _of_kind(candidates, problem), problem.items, threshold, candidates.expected, candidates.is_empty
+        of_kind(candidates, problem), problem.items, threshold, candidates.expected, candidates.is_empty
     )
 
 
@@ -81,34 +76,6 @@ def _census(snapshot: Snapshot, query: Query) -> Census:
     if census := snapshot.census(query):
         return census
     return Census.of(Block.empty(snapshot.rows.arrow_item_type))
-
-
-def _of_kind(candidates: Candidates, problem: Problem) -> Parcels[Tree]:
-    kind, items, trees = problem.query.kind, problem.items, candidates.trees
-    if kind == "all":
-        return trees
-    if not candidates.by_signature:
-        return trees.gather(lambda all_: kinds.by_neighbours(Tree.concatenate(list(all_)), kind))
-    room = max(problem.query.task_memory, _LEAST_BYTES_FOR_CANDIDATES) / kinds.BYTES_PER_CANDIDATE / 4
-    groups = math.ceil((candidates.expected + 1) / room)
-    parts = trees.map(lambda tree: kinds.without_parents(tree, kind)).flat_map(
-        lambda tree: tree.parts(tree.tallies[tree.reported, -1] % groups) if len(tree) else []
-    )
-    numbered = parts.group(
-        groups, lambda key, same: (key, kinds.by_signature(Tree.concatenate(list(same)), items, kind))
-    )
-    if kind != "maximal":
-        return numbered.map(lambda pair: pair[1])
-    closed, plain = numbered.keep(), Problem.counting(items, Reach(), problem.query.task_memory)
-    as_sequences = closed.map(lambda pair: pair[1].spell(pair[1].reported, items))
-    counted = count_each(
-        as_sequences,
-        closed,
-        groups,
-        lambda block, tree: count(block, plain, Guide.of(tree)),
-        lambda tree: tree,
-    )
-    return counted.map(lambda pair: kinds.maximal(*pair))
 
 
 def _top(snapshot: Snapshot, query: Query, k: int, block_of: BlockOf, utility: Measure | None) -> Found:
@@ -141,30 +108,3 @@ def _top(snapshot: Snapshot, query: Query, k: int, block_of: BlockOf, utility: M
     found, census = top.lowering(attempt, k, start, floor)
     warn_of_absent_items(query, census)
     return found
-
-
-def _level_by_level(numbered: large.NumberedBlocks, problem: Problem, snapshot: Snapshot) -> Candidates:
-    """GSP: each level's candidates are counted in every block and summed. No sequence moves."""
-    room = max(problem.query.task_memory, _LEAST_BYTES_FOR_CANDIDATES) // kinds.BYTES_PER_CANDIDATE
-    if (expected := large.expect(numbered, problem, snapshot.facts)) > room:
-        raise TooManyPatternsError(
-            f"algorithm gsp holds all of its about {expected:,.0f} patterns in one task, where {room:,} fit. "
-            "Leave algorithm at auto, or raise task_memory."
-        )
-    blocks = numbered.map(lambda pair: pair[1])
-    known = numbered.flat_map(lambda _: []).gather(lambda _: Tree.concatenate([])).keep()
-    size = 0
-    for length in itertools.count(1):
-        counts = blocks.pairs(known).map(
-            lambda pair, length=length: gsp.count_level(pair[0], problem, pair[1], length)
-        )
-        frequent = summed(counts, snapshot.size).map(lambda tree: tree.at_least(problem.threshold))
-        known = known.union(frequent).gather(total).keep()
-        with stage(f"level {length}"):
-            before, size = size, sum(known.map(len).collect())
-        if size == before:
-            break
-    shortest = problem.query.min_length
-    return Candidates(
-        known.map(lambda tree: tree.reporting(tree.nodes["length"] >= shortest)), size, False, not size
-    )

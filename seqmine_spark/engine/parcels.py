@@ -96,7 +96,7 @@ class Parcels(Generic[T]):
 
     def keep(self) -> "Parcels[T]":
         """Compute the values once, for as long as anything made from them is in use."""
-        frame, lease = self.storage.keep(self._rows())
+        frame, lease = self.storage.keep(self._rows(), reads_input=not self.leases)
         kept = self._of(frame.coalesce(1) if self.is_single else frame, self.is_single)
         return replace(kept, leases=(*self.leases, lease))
 
@@ -113,7 +113,7 @@ class Parcels(Generic[T]):
             tune_worker()
             yield from read(batches)
 
-        return tie(self.frame.mapInArrow(task, schema), self.leases)  # type: ignore[arg-type]
+        return tie(self.frame.mapInArrow(task, schema), self.leases)
 
     def _rows(self) -> DataFrame:
         return self.frame if self.read is _unpickled else self.to_rows(lambda value: [_row(value)], _SCHEMA)

@@ -16,7 +16,7 @@ from seqmine_spark.kernels.jit import Array
 from seqmine_spark.mining.arrays import changes, groups, owners, run_offsets, slices, sort_order
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.building import Built, Events, build, encode
-from seqmine_spark.mining.hashing import spread
+from seqmine_spark.mining.hashing import hashes, spread
 from seqmine_spark.mining.problem import BYTES_PER_EVENT
 
 SESSION = "session"
@@ -102,9 +102,9 @@ def assemble(
         labels = _one_for_each(
             table[LABEL], built, ids, "has two labels. Give each sequence one value in label_col"
         )
-    fingerprint = 0
+    fingerprint = int(hashes([block.items]).sum())
     for array in (block.codes, block.step_offsets, block.sequence_offsets, block.first_times):
-        fingerprint = zlib.crc32(np.ascontiguousarray(array).data, fingerprint)
+        fingerprint = zlib.crc32(np.ascontiguousarray(array).data, fingerprint & 0xFFFFFFFF)
     facts = Facts(number, len(block), len(table), left_out, fingerprint)
     return Shard(
         facts, block, ids, labels, 0.0 if events.utilities is None else events.utilities.min(initial=0.0)

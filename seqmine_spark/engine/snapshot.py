@@ -5,6 +5,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -62,11 +63,14 @@ class Snapshot:
                 lambda batch: read(batch["id"].to_pylist())
             )
         pieces = batches.pipe(lambda batches: scatter(batches, ids, size))
-        self._kept = pieces.group(
-            self.size, lambda number, pile: assemble(number, pile, ids, gap, collapse)
-        ).keep()
+        shards = pieces.group(size, lambda number, pile: assemble(number, pile, ids, gap, collapse))
+        self._keep = shards.keep
         self._facts: list[Facts] | None = None
         self._distinct = 0
+
+    @cached_property
+    def _kept(self) -> Parcels[Shard]:
+        return self._keep()
 
     @property
     def shards(self) -> Parcels[Shard]:
@@ -83,7 +87,7 @@ class Snapshot:
     @property
     def facts(self) -> list[Facts]:
         if self._facts is None:
-            self.census(Query(min_support=1))
+            self.census(Query.of({"min_support": 1}))
         return self._facts or []
 
     @property
@@ -100,8 +104,8 @@ class Snapshot:
     def census(self, query: Query) -> Census | None:
         """The items that reach the query's threshold or that its filters name. None if there are no rows."""
         is_first, counters = self._facts is None, math.ceil(self.size / _SHARDS_FOR_A_COUNTER)
-        shards = self._kept if is_first else self.shards
         with stage("read" if is_first else "count"):
+            shards = self._kept if is_first else self.shards
             parts = shards.flat_map(lambda shard: _count(shard, counters))
             counts = parts.group(counters, lambda _, parts: _sum(parts, query)).collect()
         if is_first:

@@ -27,12 +27,14 @@ class Lease:
 class Storage:
     checkpoint_dir: str | None
 
-    def keep(self, rows: DataFrame) -> tuple[DataFrame, Lease]:
+    def keep(self, rows: DataFrame, reads_input: bool) -> tuple[DataFrame, Lease]:
         name = uuid.uuid4().hex
         if self.checkpoint_dir is not None:
             return self._written(rows, f"{self.checkpoint_dir.rstrip('/')}/seqmine-{name}"), Lease()
         # Spark shares a cache between equal plans, even after their files have changed.
-        unique = rows.where(F.concat(F.col("key").cast("string"), F.lit("/")) != name)
+        unique = (_detached(rows) if reads_input else rows).where(
+            F.concat(F.col("key").cast("string"), F.lit("/")) != name
+        )
         try:
             cached = unique.persist(StorageLevel.DISK_ONLY)
         except Exception as refusal:
@@ -51,6 +53,15 @@ class Storage:
         except Exception as failure:
             raise OutputError(f"Cannot write to checkpoint_dir: {gist(failure)}") from failure
         return rows.sparkSession.read.schema(rows.schema).parquet(path)
+
+
+def _detached(rows: DataFrame) -> DataFrame:
+    """The same computation, hidden from Spark's cache manager, which drops a cache when its source is written to."""
+    if "_jdf" not in vars(rows):
+        return rows
+    spark = rows.sparkSession
+    with own_errors():  # this runs the shuffles that lead to the rows
+        return DataFrame(spark._jsparkSession.createDataFrame(rows._jdf.rdd(), rows._jdf.schema()), spark)
 
 
 def tie(result: DataFrame, leases: tuple[Lease, ...]) -> DataFrame:

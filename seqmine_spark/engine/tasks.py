@@ -1,7 +1,7 @@
 """Plans the search of projections that each fit one task, and runs it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from seqmine_spark.engine.parcels import Parcels
@@ -16,6 +16,8 @@ from seqmine_spark.mining.search import Search
 from seqmine_spark.mining.tree import Guide, Tree
 from seqmine_spark.mining.workspace import Mode
 from seqmine_spark.stages import log, stage
+
+NumberedBlocks = Parcels[tuple[int, Block]]
 
 _SHORTEST_TASK = 0.05 * WORK_PER_SECOND
 _LONGEST_TASK = 20 * WORK_PER_SECOND
@@ -46,6 +48,11 @@ class Candidates(NamedTuple):
     expected: float
     by_signature: bool
     is_empty: bool = False
+
+
+def in_order(parts: Iterable[tuple[int, Block]]) -> Block:
+    """Numbered blocks as one, the same whatever order they arrive in."""
+    return Block.concatenate([block for _, block in sorted(parts, key=lambda part: part[0])])
 
 
 def search(projections: Parcels[Projection], count: int, problem: Problem, cores: int) -> Candidates:
@@ -101,7 +108,7 @@ def _plan(projection: Projection, problem: Problem, cores: int, projections: int
 
 
 def _fits_one_task(index: Index, problem: Problem, mode: Mode) -> bool:
-    room = min(problem.query.task_memory / kinds.BYTES_PER_CANDIDATE, problem.query.max_patterns) / 2
+    room = min(kinds.room_for_candidates(problem), problem.query.max_patterns) / 2
     return index.hereditary and estimate(index, problem, mode, room).visited <= room
 
 

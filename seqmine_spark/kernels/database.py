@@ -6,7 +6,7 @@
     step_end      1   3 3   4        5 6        8 8
     next_from     1   3 3   4        5 6        8 8      the next step of a match lies in the events
     next_to       4   4 4   4        6 6        8 8      [next_from, next_to)
-    index         a: 0 3 6    b: 1 4 7    c: 2 5
+    by_item       a: 0 3 6    b: 1 4 7    c: 2 5
 
 A token is `2 * item + joins`. A pattern is a run of tokens too.
 """
@@ -24,9 +24,9 @@ class Database(NamedTuple):
     links: Array
     span_to: Array
     """Under max_span, the event before which a match that starts at an event must end."""
-    index: Array
-    index_offsets: Array
-    """Where each item's events start in the index; after these, the same for each giant in turn."""
+    by_item: Array
+    item_offsets: Array
+    """Where each item's events start in `by_item`; after these, the same for each giant in turn."""
     keys: Array
     """A row of numbers for each sequence, which a tally sums over the sequences that hold a pattern."""
 

@@ -27,10 +27,10 @@ def _holds_itemset(tokens: Array, frames: Array, depth: int, event: int) -> bool
 def _find(db: Database, frames: Array, depth: int, lists: int, start: int) -> int:
     """The first event from `start` on that ends the itemset of `depth`, or -1."""
     key = lists + (frames[depth].token >> 1)
-    stop = wide(db.index_offsets[key + 1])
-    for entry in range(seek(db.index, wide(db.index_offsets[key]), stop, start), stop):
-        if _holds_itemset(db.tokens, frames, depth, wide(db.index[entry])):
-            return wide(db.index[entry])
+    stop = wide(db.item_offsets[key + 1])
+    for entry in range(seek(db.by_item, wide(db.item_offsets[key]), stop, start), stop):
+        if _holds_itemset(db.tokens, frames, depth, wide(db.by_item[entry])):
+            return wide(db.by_item[entry])
     return -1
 
 

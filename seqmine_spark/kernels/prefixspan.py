@@ -16,8 +16,8 @@ def first_ends(db: Database, ends: Ends, node: Record, all_ends: bool) -> int:
     """Give a pattern of one item its ends, from the index. Returns its support."""
     item, at = node.token >> 1, node.ends_top
     support, previous = 0, -1
-    for entry in range(wide(db.index_offsets[item]), wide(db.index_offsets[item + 1])):
-        event = db.index[entry]
+    for entry in range(wide(db.item_offsets[item]), wide(db.item_offsets[item + 1])):
+        event = db.by_item[entry]
         sequence = wide(db.links[event].sequence)
         ends.events[at] = event
         if len(db.span_to):
@@ -48,7 +48,7 @@ def window(links: Array, ends: Ends, at: int, stop: int) -> tuple[int, int]:
 def count_token(counters: Counters, token: int, stamp: int, touched: int) -> int:
     counter = counters.of_token[token]
     counters.touched[touched] = token
-    touched += counter.ends == 0
+    touched += wide(counter.ends == 0)
     counter.sequences += counter.seen_in != stamp
     counter.ends += 1
     counter.seen_in = stamp

@@ -145,7 +145,7 @@ def _extend(self: Utilities, db: Database, space: Workspace, depth: int, deliver
     while at < node.ends_to:
         first, stop = wide(ends.events[at]), _best_in_sequence(db, ends, at, node.ends_to)[0]
         if not delivers:
-            _sum_to_come(self, db, first, settings.max_length - depth - 1, settings)
+            _sum_to_come(self, db, first, settings.longest_wanted - depth - 1, settings)
         while at < stop:
             # Ends that share their last possible event compete for each extension. Others are kept apart.
             past = at + 1

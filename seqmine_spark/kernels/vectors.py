@@ -24,7 +24,8 @@ def aligned(size: int, dtype: Any) -> Array:
     """An uninitialised array of `size` bytes in which no vector straddles two cache lines."""
     raw = np.empty(size + VECTOR_BYTES, np.uint8)
     skip = -raw.ctypes.data % VECTOR_BYTES
-    return raw[skip : skip + size - size % VECTOR_BYTES].view(dtype)
+    array: Array = raw[skip : skip + size - size % VECTOR_BYTES].view(dtype)
+    return array
 
 
 class Vector(types.Type):  # type: ignore[misc]
@@ -37,7 +38,7 @@ def _llvm(bits: int) -> Any:
     return ir.VectorType(ir.IntType(bits), 8 * VECTOR_BYTES // bits)
 
 
-@register_model(Vector)  # type: ignore[untyped-decorator]
+@register_model(Vector)
 class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, vector: Vector) -> None:
         super().__init__(manager, vector, _llvm(vector.bits))

@@ -83,7 +83,8 @@ def owners(offsets: Array) -> Array:
 def ranges(starts: Array, stops: Array) -> Array:
     """The numbers of all the ranges [start, stop), one range after another."""
     sizes = stops.astype(np.int64) - starts
-    return np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
+    numbers: Array = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
+    return numbers
 
 
 def slices(sizes: Array, capacity: float) -> list[slice]:

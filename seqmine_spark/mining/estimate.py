@@ -73,7 +73,10 @@ def guard(index: Index, problem: Problem, mode: Mode, share: float = 1.0) -> Est
     if stride > 1:
         # Lowered by two deviations, so that chance hides nothing that is frequent.
         lowered = scaled.at(int(scaled.threshold - 2 * math.sqrt(scaled.threshold)))
-        if estimate(few, lowered, mode._replace(sample_size=4), limit / _MARGIN**2).visited < limit / _MARGIN**2:
+        if (
+            estimate(few, lowered, mode._replace(sample_size=4), limit / _MARGIN**2).visited
+            < limit / _MARGIN**2
+        ):
             rough = estimate(few, scaled, mode._replace(sample_size=4), limit)
             return rough._replace(work=rough.work * stride)
     expected = estimate(index, problem, mode, _MARGIN * limit)
@@ -96,7 +99,7 @@ def guard(index: Index, problem: Problem, mode: Mode, share: float = 1.0) -> Est
     return expected
 
 
-def refuse_past_limit(visited: int, problem: Problem) -> None:
+def refuse_past_limit(visited: float, problem: Problem) -> None:
     """The backstop for a search that its estimate let through. Threads and tasks share a few prefixes."""
     if visited > 1.01 * problem.query.max_patterns + _CHEAP_TO_COUNT:
         raise TooManyPatternsError(

@@ -7,15 +7,17 @@ from seqmine_spark.kernels.blocks import stir
 from seqmine_spark.kernels.jit import Array
 
 
+def hashes(columns: list[pa.Array]) -> Array:
+    """64 bits for each row of columns without nulls."""
+    states = np.zeros(len(columns[0]), np.uint64)
+    for column in columns if len(states) else ():
+        stir(*_as_bytes(column), states)
+    return states * np.uint64(0xBF58476D1CE4E5B9)
+
+
 def spread(columns: list[pa.Array], parts: int) -> Array:
-    """A number below `parts` for each row of columns without nulls."""
-    hashes = np.zeros(len(columns[0]), np.uint64)
-    for column in columns if parts > 1 and len(hashes) else ():
-        stir(*_as_bytes(column), hashes)
-    mixed: Array = (hashes * np.uint64(0xBF58476D1CE4E5B9) >> np.uint64(32)) * np.uint64(parts) >> np.uint64(
-        32
-    )
-    return mixed.view(np.int64)
+    """A number below `parts` for each row."""
+    return ((hashes(columns) >> np.uint64(32)) * np.uint64(parts) >> np.uint64(32)).view(np.int64)
 
 
 def _as_bytes(column: pa.Array) -> tuple[Array, Array]:

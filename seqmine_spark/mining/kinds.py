@@ -21,13 +21,20 @@ from seqmine_spark.kernels.trees import (
 from seqmine_spark.kernels.vectors import INDEX_LANES
 from seqmine_spark.mining.arrays import changes, sort_order
 from seqmine_spark.mining.block import Block
+from seqmine_spark.mining.problem import Problem
 from seqmine_spark.mining.tree import Tree
 
-BYTES_PER_CANDIDATE = 128
+_BYTES_PER_CANDIDATE = 128
+_LEAST_ROOM = 1 << 17
 SIGNATURE = slice(-2, None)
 """The columns of the keys and tallies that hold the signature."""
 
 _RULED_OUT_BY = {"maximal": NOT_MAXIMAL, "closed": NOT_CLOSED, "generator": NOT_GENERATOR}
+
+
+def room_for_candidates(problem: Problem) -> int:
+    """How many patterns one task can hold and compare."""
+    return max(problem.query.task_memory // _BYTES_PER_CANDIDATE, _LEAST_ROOM)
 
 
 def by_neighbours(complete: Tree, kind: str) -> Tree:

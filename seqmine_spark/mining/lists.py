@@ -3,6 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Iterable
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -112,7 +113,7 @@ def _ticks(clock: pa.Array, options: StepOptions) -> tuple[Array, TimeScale]:
         pa.types.is_integer(clock.type) or pa.types.is_floating(clock.type) or pa.types.is_decimal(clock.type)
     ):
         raise InputError(f"times has type {clock.type}. Give numbers.")
-    width = WHOLE_NUMBERS.ticks("time_bucket", options.time_bucket or 1)
+    width = WHOLE_NUMBERS.ticks("time_bucket", options.time_bucket or Decimal(1))
     scale = WHOLE_NUMBERS if pa.types.is_integer(clock.type) and width.denominator == 1 else FRACTIONS
     try:
         if scale is FRACTIONS:

@@ -51,7 +51,7 @@ class Matcher:
         events = [matches.ends]
         for ends in reversed(matches.earlier_ends):
             events.append(ends[np.searchsorted(ends, self._reached_from_before[events[-1]]) - 1])
-        return self._step_of[np.column_stack(events[::-1])]
+        return self._step_of.take(np.column_stack(events[::-1]))
 
     @cached_property
     def _step_of(self) -> Array:

@@ -48,8 +48,8 @@ class Reach(NamedTuple):
 
     def prepare(self, block: Block) -> Block:
         """The block with just the times and positions that these limits read."""
-        untimed = {} if self.is_timed else {"first_times": None, "last_times": None}
-        return dataclasses.replace(self.numbered(block), **untimed)
+        block = self.numbered(block)
+        return block if self.is_timed else dataclasses.replace(block, first_times=None, last_times=None)
 
     def numbered(self, block: Block) -> Block:
         """Under max_step, dropped steps must still hold their positions."""
@@ -103,7 +103,7 @@ class Problem:
     def counting(items: pa.Array, reach: Reach, task_memory: int | None = None) -> "Problem":
         """The problem in which every pattern over these items counts, for following a guide."""
         roles = np.full(len(items), STARTS | ENDS, np.uint32)
-        return Problem(Query(min_count=1, task_memory=task_memory), reach, 1, items, roles, 0)
+        return Problem(Query.of({"min_count": 1, "task_memory": task_memory}), reach, 1, items, roles, 0)
 
     def at(self, threshold: int) -> "Problem":
         return dataclasses.replace(self, threshold=threshold)

@@ -7,8 +7,6 @@ import threading
 from collections.abc import Callable
 from typing import TypeVar
 
-import numpy as np
-
 from seqmine_spark.mining import gsp, kinds, top
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.census import SEQUENCES, Census
@@ -78,8 +76,8 @@ def solve_top(
 
     if query.kind == "maximal":
         start = floor
-    elif utility:
-        start = int(np.sum(block.utilities)) // 2
+    elif utility and block.utilities is not None:
+        start = int(block.utilities.sum()) // 2
     elif _is_worth_sampling(block):
         start = guess_top_threshold(block, query, reach, len(block))
     else:

@@ -1,6 +1,6 @@
 """Chooses the table for a search, and sets out the arrays that the search works in."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -39,7 +39,7 @@ class Mode(NamedTuple):
     """The co-occurrence map, for the cm- algorithms."""
 
 
-def set_out(index: Index, problem: Problem, mode: Mode, longest: int) -> tuple[Workspace, Table | Utilities]:
+def set_out(index: Index, problem: Problem, mode: Mode, longest: int) -> tuple[Workspace, Table]:
     """`longest` bounds the length of a pattern."""
     alphabet, events = len(problem.items), len(index.block.codes)
     settings = _settings(index, problem, mode, longest)
@@ -59,7 +59,7 @@ def set_out(index: Index, problem: Problem, mode: Mode, longest: int) -> tuple[W
             np.empty(ends * spans, np.uint32),
             np.empty(ends if problem.utility else 0, state.WORTH),
         ),
-        state.Extensions(*np.empty((3, listed), np.uint32), np.empty(listed * spans, np.uint32)),
+        state.Extensions(*(np.empty(listed * is_used, np.uint32) for is_used in (True, True, True, spans))),
         state.Counters(np.zeros(2 * alphabet, state.COUNTER), np.empty(2 * alphabet + 1, np.uint32)),
         Projection(
             np.full(alphabet, NO_SLOT, np.uint32),
@@ -112,6 +112,7 @@ def _settings(index: Index, problem: Problem, mode: Mode, longest: int) -> Array
         "length_bits": 0 if problem.utility else 31,
         "min_length": min(query.min_length, longest + 1),
         "max_length": min(query.max_length or longest, longest),
+        "longest_wanted": min(query.max_length or 2**31, 2**31),
         "max_itemset_size": itemset_size,
         "last_starter": np.flatnonzero(problem.roles & state.STARTS).max(initial=-1),
         "no_repeats": query.no_repeats and index.repeats > 1,
@@ -131,11 +132,11 @@ def _settings(index: Index, problem: Problem, mode: Mode, longest: int) -> Array
     return settings
 
 
-def _table(index: Index, problem: Problem, space: Workspace) -> Table | Utilities:
+def _table(index: Index, problem: Problem, space: Workspace) -> Table:
     if problem.utility and index.block.utilities is not None:
-        return Utilities.of(
-            index.block.utilities, first_bounds(index.block, problem.query.max_length), len(problem.items)
-        )
+        bounds = first_bounds(index.block, problem.query.max_length)
+        # It replaces every step of the search that would use a table.
+        return cast(Table, Utilities.of(index.block.utilities, bounds, len(problem.items)))
     settings, size = space.settings, max(problem.query.task_memory // 4, _LEAST_TABLE_BYTES)
     levels, algorithm = len(space.stack.frames), problem.query.algorithm.removeprefix("cm-")
     if algorithm == "spade":

@@ -18,8 +18,10 @@ class TimeScale:
     ticks_per_unit: int
     is_clock: bool
 
-    def ticks(self, name: str, duration: Duration) -> Fraction:
+    def ticks(self, name: str, duration: Duration | str) -> Fraction:
         """The option `name` in ticks, rounded to a millionth of a unit."""
+        if isinstance(duration, str):
+            raise OptionError(f"{name} is {duration}, but time here is a plain number. Give a number.")
         if isinstance(duration, timedelta):
             if not self.is_clock:
                 raise OptionError(

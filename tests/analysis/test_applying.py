@@ -3,6 +3,8 @@
 import random
 
 import pytest
+from chispa import assert_df_equality
+from pyspark.sql import functions as F
 
 import seqmine_spark as sm
 from seqmine_spark import reference
@@ -92,3 +94,38 @@ def test_contrast(world):
     assert {nested(row[0]): tuple(row[1:]) for row in rows} == {
         pattern: pytest.approx(tuple(measures)) for pattern, measures in wanted.items()
     }
+
+
+@pytest.fixture(scope="module")
+def numbers(spark):
+    rows = [("u", [[1], [2, 3]]), ("v", [[3]])]
+    return sm.from_sequences(
+        spark.createDataFrame(rows, "name string, sequence array<array<int>>"), id_col="name"
+    )
+
+
+def test_features_follow_an_index_column(spark, numbers):
+    patterns = spark.createDataFrame(
+        [([[3]], 0), ([[1], [2]], 2), ([[9]], 1)], "pattern array<array<long>>, index int"
+    )
+    vectors = numbers.features(patterns).select(
+        "name", F.udf(lambda vector: vector.toArray().tolist(), "array<double>")("features").alias("ones")
+    )
+    expected = spark.createDataFrame(
+        [("u", [1.0, 0.0, 1.0]), ("v", [1.0, 0.0, 0.0])], "name string, ones array<double>"
+    )
+    assert_df_equality(vectors, expected, ignore_row_order=True)
+
+
+@pytest.mark.parametrize(
+    ("patterns", "complaint"),
+    [
+        ([["a"]], "this data needs array<array<int>>"),
+        ([[1], []], "null or empty"),
+        ([[2**40]], "cannot hold"),
+        (["12"], "not text"),
+    ],
+)
+def test_patterns_that_do_not_fit_are_refused_at_once(numbers, patterns, complaint):
+    with pytest.raises(sm.InputError, match=complaint):
+        numbers.support(patterns)

@@ -56,8 +56,7 @@ def test_data_beyond_task_memory_gives_the_same_answers(spark, monkeypatch, stra
     memory = "6k"
     if strategy == "two passes":
         monkeypatch.setattr(large, "LEAST_LOCAL_THRESHOLD", 0)
-        monkeypatch.setattr(large.kinds, "BYTES_PER_CANDIDATE", 1)
-        monkeypatch.setattr(large, "_by_splitting", None)
+        monkeypatch.setattr(large, "by_splitting", None)
         memory = "8k"
     for extra in [
         {},

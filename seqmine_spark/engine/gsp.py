@@ -1,0 +1,44 @@
+"""GSP on Spark: each level's candidates are counted in every block and summed. No sequence moves."""
+
+import functools
+import itertools
+
+from seqmine_spark.engine import large, tasks
+from seqmine_spark.engine.counting import summed
+from seqmine_spark.engine.snapshot import Snapshot
+from seqmine_spark.engine.tasks import Candidates
+from seqmine_spark.errors import TooManyPatternsError
+from seqmine_spark.mining import gsp, kinds
+from seqmine_spark.mining.block import Block
+from seqmine_spark.mining.counting import total
+from seqmine_spark.mining.problem import Problem
+from seqmine_spark.mining.tree import Tree
+from seqmine_spark.stages import stage
+
+
+def level_by_level(numbered: tasks.NumberedBlocks, problem: Problem, snapshot: Snapshot) -> Candidates:
+    room = kinds.room_for_candidates(problem)
+    if (expected := large.expect(numbered, problem, snapshot.facts)) > room:
+        raise TooManyPatternsError(
+            f"algorithm gsp holds all of its about {expected:,.0f} patterns in one task, where {room:,} fit. "
+            "Leave algorithm at auto, or raise task_memory."
+        )
+    blocks = numbered.map(lambda pair: pair[1])
+    known = numbered.flat_map(lambda _: []).gather(lambda _: Tree.concatenate([])).keep()
+    size = 0
+    for length in itertools.count(1):
+        counts = blocks.pairs(known).map(functools.partial(_count_level, problem, length))
+        frequent = summed(counts, snapshot.size).map(lambda tree: tree.at_least(problem.threshold))
+        known = known.union(frequent).gather(total).keep()
+        with stage(f"level {length}"):
+            before, size = size, sum(known.map(len).collect())
+        if size == before:
+            break
+    shortest = problem.query.min_length
+    return Candidates(
+        known.map(lambda tree: tree.reporting(tree.nodes["length"] >= shortest)), size, False, not size
+    )
+
+
+def _count_level(problem: Problem, length: int, pair: tuple[Block, Tree]) -> Tree:
+    return gsp.count_level(pair[0], problem, pair[1], length)

@@ -1,0 +1,39 @@
+"""Picks the closed, maximal or generator patterns from the candidates of all tasks."""
+
+import math
+
+from seqmine_spark.engine.counting import count_each
+from seqmine_spark.engine.parcels import Parcels
+from seqmine_spark.engine.tasks import Candidates
+from seqmine_spark.mining import kinds
+from seqmine_spark.mining.counting import count
+from seqmine_spark.mining.problem import Problem, Reach
+from seqmine_spark.mining.tree import Guide, Tree
+
+
+def of_kind(candidates: Candidates, problem: Problem) -> Parcels[Tree]:
+    kind, items, trees = problem.query.kind, problem.items, candidates.trees
+    if kind == "all":
+        return trees
+    if not candidates.by_signature:
+        return trees.gather(lambda all_: kinds.by_neighbours(Tree.concatenate(list(all_)), kind))
+    room = kinds.room_for_candidates(problem) / 4
+    groups = math.ceil((candidates.expected + 1) / room)
+    parts = trees.map(lambda tree: kinds.without_parents(tree, kind)).flat_map(
+        lambda tree: tree.parts(tree.tallies[tree.reported, -1] % groups) if len(tree) else []
+    )
+    numbered = parts.group(
+        groups, lambda key, same: (key, kinds.by_signature(Tree.concatenate(list(same)), items, kind))
+    )
+    if kind != "maximal":
+        return numbered.map(lambda pair: pair[1])
+    closed, plain = numbered.keep(), Problem.counting(items, Reach(), problem.query.task_memory)
+    as_sequences = closed.map(lambda pair: pair[1].spell(pair[1].reported, items))
+    counted = count_each(
+        as_sequences,
+        closed,
+        groups,
+        lambda block, tree: count(block, plain, Guide.of(tree)),
+        lambda tree: tree,
+    )
+    return counted.map(lambda pair: kinds.maximal(*pair))

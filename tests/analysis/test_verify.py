@@ -1,0 +1,67 @@
+import random
+
+import pytest
+from pyspark.sql import functions as F
+
+import seqmine_spark as sm
+from seqmine_spark.analysis import verify
+
+rng = random.Random(3)
+SEQUENCES = [(rng.choices("abc", k=4),) for _ in range(40)]
+
+
+@pytest.fixture(scope="module")
+def db(spark):
+    return sm.from_sequences(spark.createDataFrame(SEQUENCES, "sequence array<string>"))
+
+
+@pytest.fixture(scope="module")
+def result(spark, db, tmp_path_factory):
+    path = str(tmp_path_factory.mktemp("verify") / "result")
+    db.patterns(min_count=6, max_step=2).write.parquet(path)
+    return spark.read.parquet(path)
+
+
+@pytest.fixture(params=["in full", "by sample"])
+def method(request, monkeypatch):
+    if request.param == "by sample":
+        monkeypatch.setattr(verify, "MOST_TESTS_TO_MINE_AGAIN", 0)
+    return request.param
+
+
+def test_a_stored_result_remembers_its_query_and_passes(db, result, method):
+    assert f"Verified {method}" in str(db.verify(result))
+
+
+def test_a_wrong_support_an_extra_pattern_and_a_missing_one_are_caught(db, result, method):
+    is_ab = F.col("pattern") == F.array(F.array(F.lit("a")), F.array(F.lit("b")))
+    faulty = {
+        r"\[\['a'\], \['b'\]\] has support": result.withColumn(
+            "support", F.col("support") + is_ab.cast("long")
+        ),
+        r"\[\['a'\], \['b'\]\] is missing": result.where(~is_ab),
+        "is extra": result.union(db.support([["a"] * 4], max_step=2)),
+    }
+    for complaint, frame in faulty.items():
+        with pytest.raises(sm.VerificationError, match=complaint):
+            db.verify(frame, min_count=6, max_step=2)
+
+
+def test_a_sample_catches_a_pattern_that_is_not_maximal(db, monkeypatch):
+    monkeypatch.setattr(verify, "MOST_TESTS_TO_MINE_AGAIN", 0)
+    assert not db.verify(db.patterns(min_count=6, kind="maximal")).complete
+    with pytest.raises(sm.VerificationError, match="is not maximal"):
+        db.verify(db.patterns(min_count=6, max_length=1), kind="maximal", max_length=None)
+
+
+def test_profile(db):
+    profile = db.profile(max_length=2)
+    assert profile.statistics == {
+        "sequences": 40, "events": 160, "items": 3, "mean steps": 4, "median steps": 4,
+        "99th percentile of steps": 4, "most steps": 4, "largest itemset": 1,
+    }  # fmt: skip
+    sequences = [sequence for (sequence,) in SEQUENCES]
+    assert [(rung.min_count, rung.patterns) for rung in profile.ladder] == [
+        (count, sm.reference.patterns(sequences, min_count=count, max_length=2).num_rows)
+        for count in (20, 8, 4, 2, 1)
+    ]

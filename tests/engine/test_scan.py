@@ -1,0 +1,52 @@
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from seqmine_spark.engine.events import event_rows
+from seqmine_spark.engine.scan import plain_scan
+from seqmine_spark.options import EventOptions
+
+pytestmark = pytest.mark.classic
+
+TIMES = [1_700_000_000_123_000, None, -5_000, 0]
+
+
+def stored(spark, folder, time, **writing):
+    ids = pa.array(["u", None, "é", "u"], pa.large_string())
+    table = pa.table(
+        {"item": pa.array(["a", "b", None, "a"]).dictionary_encode(), "sequence_id": ids, "time": time}
+    )
+    (folder := folder / "a b+c%20").mkdir()
+    pq.write_table(table, folder / "part.parquet", row_group_size=3, **writing)
+    return spark.read.parquet(str(folder))
+
+
+@pytest.mark.parametrize(
+    ("time", "writing"),
+    [
+        (pa.array(TIMES, pa.timestamp("us", "Asia/Tokyo")), {}),
+        (pa.array(TIMES, pa.timestamp("us")).cast(pa.timestamp("ms")), {}),
+        (pa.array(TIMES, pa.timestamp("us", "UTC")), {"use_deprecated_int96_timestamps": True}),
+        (pa.array([3, None, -1, 0], pa.int32()), {}),
+    ],
+)
+def test_tasks_read_what_spark_reads(spark, tmp_path, time, writing):
+    df = stored(spark, tmp_path, time, **writing)
+    scan = plain_scan(df, EventOptions())
+    rows = pa.Table.from_batches(scan.read(range(len(scan.row_groups)))).to_pylist()
+    assert rows == [row.asDict() for row in event_rows(df, EventOptions()).frame.collect()]
+
+
+def test_anything_but_a_plain_scan_is_left_to_spark(spark, tmp_path):
+    df = stored(spark, tmp_path, pa.array([1, 2, 3, 4]))
+    swapped = df.toDF("sequence_id", "item", "time")
+    skipping = spark.read.option("ignoreCorruptFiles", True).parquet(str(next(tmp_path.iterdir())))
+    for other in (df.where("time > 1"), df.limit(2), df.union(df), df.distinct(), swapped, skipping):
+        assert plain_scan(other, EventOptions()) is None
+    for options in (
+        {"time_unit": "s"},
+        {"time_bucket": 2},
+        {"item_col": ["item", "sequence_id"]},
+        {"item_col": "ITEM"},
+    ):
+        assert plain_scan(df, EventOptions(**options)) is None
