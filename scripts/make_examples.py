@@ -67,7 +67,9 @@ def alarms(dice: random.Random) -> Iterator[tuple[str, str, datetime, str]]:
 def main(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     dice = random.Random(0)
-    pd.DataFrame(clicks(dice), columns=["user_id", "ts", "page"]).to_parquet(folder / "clickstream.parquet")
+    pd.DataFrame(clicks(dice), columns=["user_id", "ts", "page"]).to_parquet(
+        folder / "clickstream.parquet", coerce_timestamps="us", allow_truncated_timestamps=True
+    )
     orders = pd.DataFrame(baskets(dice), columns=["Customer ID", "Order Date", "Product"])
     orders.to_csv(folder / "baskets.csv", index=False)
     log = pd.DataFrame(alarms(dice), columns=["site", "machine", "raised_ms", "alarm"])

@@ -119,7 +119,8 @@ class SequenceDatabase:
     def high_utility(self, **options: Any) -> DataFrame:
         """The patterns that are worth most: `pattern`, `utility`, `support` and `length`.
 
-        Takes `min_utility` or `top_k`, and the limits and filters of `patterns`. The database needs `utility_col`.
+        Takes `min_utility` or `top_k`, and the limits and filters of `patterns`. The database needs
+        `utility_col`.
         """
         query = self._checked(UtilityQuery.of(options))
         if getattr(self._options, "utility_col", None) is None:
@@ -141,7 +142,7 @@ class SequenceDatabase:
         return matching.match(self._snapshot, frame.select(PATTERN), checked)
 
     def features(self, patterns: Patterns, **options: Any) -> DataFrame:
-        """One row for every sequence: the id columns and `features`, a sparse vector of the patterns it holds."""
+        """For every sequence, the id columns and `features`: a sparse vector of the patterns it holds."""
         frame, checked = self._given(patterns, options)
         return matching.features(self._snapshot, frame, checked)
 

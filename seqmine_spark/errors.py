@@ -1,5 +1,8 @@
 """Everything that seqmine raises or warns of."""
 
+import inspect
+import warnings
+
 
 class SeqmineError(Exception):
     """Base of all errors. The message names the cause and the remedy."""
@@ -27,3 +30,11 @@ class VerificationError(SeqmineError):
 
 class SeqmineWarning(UserWarning):
     """The run goes on, but its result may not be what was meant."""
+
+
+def warn(message: str) -> None:
+    """Warn at the line of the user's code that led here."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in ("seqmine_spark", "functools"):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, SeqmineWarning, stacklevel=level)

@@ -20,7 +20,7 @@ from seqmine_spark.mining.problem import Problem, Reach
 from seqmine_spark.mining.solver import solve
 from seqmine_spark.options import Query
 
-# (data, min_utility, max_length). Items of the listed sets get prices from 1 to 10 and quantities from 1 to 5.
+# (data, min_utility, max_length). Items get prices from 1 to 10, and events quantities from 1 to 5.
 UTILITIES = [
     ("sign", 18_000, 100),
     ("leviathan", 30_000, 100),

@@ -96,9 +96,8 @@ def target(what, ratios, at_least=None, at_most=None, mean=False):
     value = statistics.geometric_mean(ratios) if mean else worst(ratios)
     is_met = value >= at_least if at_most is None else value <= at_most
     goal = f"at least {at_least}" if at_most is None else f"at most {at_most}"
-    print(
-        f"\n{what}, {'geometric mean' if mean else 'worst'}: {value:.3g} ({goal}: {'met' if is_met else 'MISSED'})"
-    )
+    summary = "geometric mean" if mean else "worst"
+    print(f"\n{what}, {summary}: {value:.3g} ({goal}: {'met' if is_met else 'MISSED'})", flush=True)
 
 
 def _shown(cell):

@@ -10,8 +10,8 @@ SPMF_MINERS = {
     "maximal": ["VMSP", "MaxSP"],
     "generator": ["VGEN", "FEAT", "FSGP"],
 }
-# Thresholds low enough for LCM-seq to take a measurable time.
-STEPS = [("bible", 3, 3), ("leviathan", 3, 4), ("fifa", 30, 5), ("kosarak", 20, 3), ("msnbc", 20, 2)]
+# Larger searches than the listed ones, so that LCM-seq takes a measurable time.
+STEPS = [("bible", 20, 6), ("leviathan", 4, 6), ("fifa", 200, 5), ("kosarak", 60, 8), ("msnbc", 100, 3)]
 
 
 def run(bench):

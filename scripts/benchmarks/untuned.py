@@ -42,7 +42,8 @@ def inputs(bench):
     yield "half of sign", every(2, "sign"), 20
     yield "a quarter of eshop", every(4, "eshop"), 1400
     yield "4 items, 30 steps", generated(5000, 30, 4, 0), 1500
-    yield "20 items, 300 steps", generated(300, 300, 20, 1.5), 299
+    yield "3 items, 8 steps", generated(20_000, 8, 3, 0), 10
+    yield "3,000 items, 400 steps", generated(500, 400, 3000, 0), 12
     yield "2 million items", generated(200_000, 15, 2_000_000, 0.9), 25
     long = generated(3, 70_000, 300, 0).to_pylist()
     yield "leviathan and 3 of 70,000 steps", pa.array(listed("leviathan").to_pylist() + long), 62

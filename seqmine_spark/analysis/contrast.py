@@ -45,7 +45,8 @@ def contrast(snapshot: Snapshot, query: ContrastQuery) -> DataFrame:
         splits, repeats = _merged(parts.pipe(lambda counts: [_merged(counts)]).collect())
     if repeats.sum() > MAX_TESTS:
         raise TooManyPatternsError(
-            f"contrast tests at most {MAX_TESTS:,} patterns, and the query gives {repeats.sum():,}. Raise the threshold."
+            f"contrast tests at most {MAX_TESTS:,} patterns, and the query gives {repeats.sum():,}. "
+            "Raise the threshold."
         )
     totals, inside = np.divmod(splits, targets + 1)
     p = fisher_p_values(inside, totals, targets, others)
@@ -95,8 +96,8 @@ def _group_sizes(snapshot: Snapshot, target: object) -> tuple[int, int]:
     if targets in (0, snapshot.sequences):
         labels = list(dict.fromkeys(label for count in counts for label in count[2]))[:10]
         raise InputError(
-            f"{'Every' if targets else 'No'} sequence has the label {target!r}, so there is nothing to compare. "
-            f"Choose a target that some have. The labels include {labels}."
+            f"{'Every' if targets else 'No'} sequence has the label {target!r}, so there is "
+            f"nothing to compare. Choose a target that some have. The labels include {labels}."
         )
     return targets, snapshot.sequences - targets
 

@@ -1,6 +1,5 @@
 """Numeric series as an event log of symbols: SAX, iSAX and deltas."""
 
-import warnings
 from statistics import NormalDist
 from typing import Any
 
@@ -11,7 +10,7 @@ from seqmine_spark.engine.columns import Columns, as_double
 from seqmine_spark.engine.events import ITEM, find_ids
 from seqmine_spark.engine.failures import own_errors
 from seqmine_spark.engine.times import TIME, read_time
-from seqmine_spark.errors import OptionError, SeqmineWarning
+from seqmine_spark.errors import OptionError, warn
 from seqmine_spark.options import EventOptions, SaxOptions
 from seqmine_spark.options.base import refuse_unknown
 from seqmine_spark.options.sax import LETTERS
@@ -65,7 +64,7 @@ def _complete(points: DataFrame) -> DataFrame:
         left_out = points.where(lacks_something).count()
     if left_out:
         message = f"sax left out {left_out:,} rows without an id, a time or a finite value."
-        warnings.warn(message, SeqmineWarning, stacklevel=3)
+        warn(message)
     return points.where(~lacks_something)
 
 

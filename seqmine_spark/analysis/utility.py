@@ -2,7 +2,6 @@
 
 import dataclasses
 import math
-import warnings
 from collections.abc import Iterator
 
 import numpy as np
@@ -14,7 +13,7 @@ from seqmine_spark.engine import job
 from seqmine_spark.engine.frames import pattern_field
 from seqmine_spark.engine.shards import Shard
 from seqmine_spark.engine.snapshot import Snapshot
-from seqmine_spark.errors import InputError, SeqmineWarning
+from seqmine_spark.errors import InputError, warn
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.lists import as_lists
 from seqmine_spark.mining.measure import UNITS, Measure, highest_worth
@@ -32,9 +31,7 @@ def high_utility(snapshot: Snapshot, asked: UtilityQuery) -> DataFrame:
     measure = Measure(math.ceil((asked.min_utility or 0) * UNITS), _highest_worth(snapshot, asked.max_length))
     found = job.find(snapshot, query, lambda shard: in_units(shard.block), measure)
     if found.is_empty:
-        warnings.warn(
-            "No pattern is worth that much. Lower min_utility, or give top_k.", SeqmineWarning, stacklevel=3
-        )
+        warn("No pattern is worth that much. Lower min_utility, or give top_k.")
     items = found.items
     schema = T.StructType(
         [pattern_field(PATTERN, snapshot.rows.item_type, asked, sequences=snapshot.sequences)]
@@ -75,11 +72,13 @@ def _highest_worth(snapshot: Snapshot, max_length: int | None) -> int:
         least, totals, highest = zip((0.0, 0.0, 0), *snapshot.shards.map(extremes).collect(), strict=True)
     if min(least) < 0:
         raise InputError(
-            f"utility_col holds {min(least):g}, and a utility must not be negative. Filter returns and refunds out "
+            f"utility_col holds {min(least):g}, and a utility must not be negative. "
+            "Filter returns and refunds out "
             'first: df.where("amount >= 0") in Python, or --where "amount >= 0" in a command.'
         )
     if not sum(totals) <= MAX_TOTAL_UTILITY:
         raise InputError(
-            f"The utilities add up to {sum(totals):.3g}, and the limit is {MAX_TOTAL_UTILITY:g}. Use a larger unit."
+            f"The utilities add up to {sum(totals):.3g}, and the limit is {MAX_TOTAL_UTILITY:g}. "
+            "Use a larger unit."
         )
     return int(max(highest))

@@ -46,7 +46,7 @@ class Verification:
 
     def __str__(self) -> str:
         if self.complete:
-            return f"Verified in full: the reference miner finds the same {self.patterns:,} patterns and supports."
+            return f"Verified in full: the reference finds the same {self.patterns:,} patterns and supports."
         return (
             f"Verified by sample: the reference recounted {self.patterns:,} reported patterns and "
             f"{self.extensions:,} unreported extensions on all the data, and agrees."
@@ -119,7 +119,7 @@ def _by_sample(snapshot: Snapshot, rows: DataFrame, query: Query, reach: Reach) 
 
 
 def _unreported(snapshot: Snapshot, rows: DataFrame, sample: list[Pattern], query: Query) -> list[Pattern]:
-    """Extensions by the commonest items that the result lacks, in random order. They are the likeliest to be missed."""
+    """Extensions that the result lacks, shuffled. Those by the commonest items are likeliest to be missed."""
     census = snapshot.census(query)
     assert census is not None
     items = census.counts.sort_by([(SEQUENCES, "descending")])[ITEM][:_LIKELY_ITEMS].to_pylist()

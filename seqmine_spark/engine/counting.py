@@ -30,7 +30,7 @@ def count_each(
     count: Callable[[Data, Subject], Tree],
     tree_of: Callable[[Subject], Tree],
 ) -> Parcels[tuple[Subject, Tree]]:
-    """Each numbered subject, with the nodes of its tree and their counts in all the data. Both must be kept."""
+    """Each numbered subject, and its tree with the counts in all the data. Both must be kept."""
 
     def combine(_: int, parts: Iterator[Tree | list[Subject]]) -> tuple[Subject, Tree]:
         found: list[Subject] = []

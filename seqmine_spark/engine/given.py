@@ -56,7 +56,7 @@ def as_block(patterns: pa.Array | pa.ChunkedArray, item_type: pa.DataType) -> Bl
 
 
 def as_frame(given: Any, spark: SparkSession) -> DataFrame:
-    """A DataFrame as it is; a list of patterns, each a list of itemsets or of items, as a `pattern` column."""
+    """A DataFrame as it is, or a list of patterns (lists of itemsets or items) as a `pattern` column."""
     if hasattr(given, "sparkSession"):
         return cast(DataFrame, given)
     if isinstance(given, str) or any(isinstance(pattern, str) for pattern in given):

@@ -79,7 +79,7 @@ def _census(snapshot: Snapshot, query: Query) -> Census:
 
 
 def _top(snapshot: Snapshot, query: Query, k: int, block_of: BlockOf, utility: Measure | None) -> Found:
-    """Guess the threshold from a sample, let each task raise it, and lower it if too few patterns are found."""
+    """Guess the threshold from a sample, let each task raise it, and lower it if too few are found."""
     floor, reach = (
         utility.floor if utility else query.threshold(snapshot.sequences),
         Reach.of(query, snapshot.rows.scale),

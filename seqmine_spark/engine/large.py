@@ -13,10 +13,10 @@ from seqmine_spark.engine.tasks import Candidates, NumberedBlocks
 from seqmine_spark.mining import kinds
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.counting import count, total
-from seqmine_spark.mining.estimate import estimate, guard, refuse_past_limit
+from seqmine_spark.mining.estimate import estimate
+from seqmine_spark.mining.guard import GuardedSearch, guard
 from seqmine_spark.mining.modes import prepare
 from seqmine_spark.mining.problem import Problem
-from seqmine_spark.mining.search import Search
 from seqmine_spark.mining.tree import Guide, Tree
 from seqmine_spark.stages import stage
 
@@ -87,9 +87,7 @@ def _in_two_passes(blocks: Parcels[Block], problem: Problem, facts: list[Facts])
     def locally_frequent(block: Block) -> Iterator[Tree]:
         local = problem.at(local_threshold(len(block)))
         index, mode = prepare(block, local)
-        search = Search(index, local, mode._replace(top_k=0))
-        for batch in search.batches():
-            refuse_past_limit(search.visited, problem)
+        for batch in GuardedSearch(index, local, mode._replace(top_k=0)).batches():
             # A block that has not found a pattern may hide less than its threshold. This one hides nothing.
             ruled_out = np.full((len(batch), 1), local.threshold, np.uint64)
             yield Tree(batch.nodes, np.hstack([batch.tallies, ruled_out]))

@@ -1,7 +1,6 @@
 """One reading of the input, as shards, on which every later pass runs."""
 
 import math
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -17,7 +16,7 @@ from seqmine_spark.engine.parcels import Parcels
 from seqmine_spark.engine.scan import Scan
 from seqmine_spark.engine.shards import Facts, Shard, assemble, scatter
 from seqmine_spark.engine.storage import Storage
-from seqmine_spark.errors import InputError, SeqmineWarning
+from seqmine_spark.errors import InputError, warn
 from seqmine_spark.mining.census import Census
 from seqmine_spark.mining.hashing import spread
 from seqmine_spark.mining.problem import watched_items
@@ -124,7 +123,7 @@ def _shards_for(rows: int, cores: int) -> int:
 
 
 def _measure(rows: EventRows) -> tuple[int, int]:
-    """The number of rows, which only sizes the shards, and of cores. Connect has no setting for the latter."""
+    """The number of rows, which only sizes the shards, and of cores, which Connect does not tell."""
     partitions = rows.frame.sparkSession.range(1 << 14).select(
         F.lit(0).alias("row"), F.spark_partition_id().alias("core")
     )
@@ -165,4 +164,4 @@ def _tell(summary: Summary) -> None:
     log.info(f"{summary.sequences:,} sequences, {summary.events:,} events, {summary.items:,} distinct items")
     if summary.left_out:
         causes = ", ".join(f"{count:,} with a {cause}" for cause, count in summary.left_out.items())
-        warnings.warn(f"Events were left out: {causes}.", SeqmineWarning, stacklevel=2)
+        warn(f"Events were left out: {causes}.")

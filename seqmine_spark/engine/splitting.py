@@ -43,7 +43,8 @@ def by_splitting(blocks: NumberedBlocks, problem: Problem, size: int, cores: int
         guide = Guide.below(heavy[-1])
         if sum(map(len, heavy + light)) > _MOST_PREFIXES:
             raise TooManyPatternsError(
-                f"The plan has passed {_MOST_PREFIXES:,} prefixes. Raise the threshold or task_memory, or set max_length."
+                f"The plan has passed {_MOST_PREFIXES:,} prefixes. "
+                "Raise the threshold or task_memory, or set max_length."
             )
     prefixes, split = Tree.concatenate(light).merged(), Guide.of(Tree.concatenate(heavy))
     rows = prefixes.reported
@@ -62,7 +63,7 @@ def by_splitting(blocks: NumberedBlocks, problem: Problem, size: int, cores: int
 
 
 def _next_level(blocks: Parcels[Block], problem: Problem, guide: Guide, length: int, size: int) -> Tree:
-    """The frequent patterns of this length under the guide, each with the events in its sequences as tally."""
+    """The frequent patterns of this length under the guide, with their sequences' events as tally."""
 
     def counted(block: Block) -> Tree:
         weighed = dataclasses.replace(block, keys=np.diff(block.event_offsets).astype(np.uint64)[:, None])

@@ -56,7 +56,7 @@ class Storage:
 
 
 def _detached(rows: DataFrame) -> DataFrame:
-    """The same computation, hidden from Spark's cache manager, which drops a cache when its source is written to."""
+    """The same computation with its source hidden: Spark drops a cache whose source is written to."""
     if "_jdf" not in vars(rows):
         return rows
     spark = rows.sparkSession

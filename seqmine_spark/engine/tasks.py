@@ -7,7 +7,8 @@ from typing import NamedTuple
 from seqmine_spark.engine.parcels import Parcels
 from seqmine_spark.mining import kinds
 from seqmine_spark.mining.block import Block
-from seqmine_spark.mining.estimate import WORK_PER_SECOND, Estimate, estimate, guard, refuse_past_limit
+from seqmine_spark.mining.estimate import WORK_PER_SECOND, Estimate, estimate
+from seqmine_spark.mining.guard import GuardedSearch, guard, refuse_past_limit
 from seqmine_spark.mining.index import Index
 from seqmine_spark.mining.modes import prepare
 from seqmine_spark.mining.planning import ROW_WORK, plan
@@ -68,7 +69,7 @@ def search(projections: Parcels[Projection], count: int, problem: Problem, cores
         tasks[each.number] = list(enumerate(each.guides, start=total))
         total += len(each.guides)
     log.info(
-        f"{len(problem.items):,} frequent items; about {expected:,.0f} patterns to visit in {total:,} tasks"
+        f"{len(problem.items):,} frequent items; about {expected:,.0f} patterns to visit; tasks: {total:,}"
     )
 
     work = projections.flat_map(lambda each: ((task, (each, guide)) for task, guide in tasks[each.number]))
@@ -121,7 +122,4 @@ def _mine(projection: Projection, guide: Guide, problem: Problem, by_signature: 
     if by_signature and projection.prefixes is None:
         block = kinds.signed(block, seed=0)
     index, mode = prepare(block, problem, absorbs=by_signature)
-    search = Search(index, problem, mode)
-    for batch in search.batches(guide):
-        refuse_past_limit(search.visited, problem)
-        yield batch
+    return GuardedSearch(index, problem, mode).batches(guide)

@@ -1,7 +1,6 @@
 """One pass over a time column of text, to learn what it holds or to show the value that is wrong."""
 
 import re
-import warnings
 from typing import NamedTuple
 
 from pyspark.errors import IllegalArgumentException, SparkRuntimeException, SparkUpgradeException
@@ -11,7 +10,7 @@ from pyspark.sql import functions as F
 from seqmine_spark.engine.columns import NUMBER_TEXT
 from seqmine_spark.engine.date_text import DAY_FIRST, IS_ZONED, MONTH_FIRST, TEXT, with_dates
 from seqmine_spark.engine.failures import own_errors
-from seqmine_spark.errors import InputError, SeqmineWarning
+from seqmine_spark.errors import InputError, warn
 
 NO_DATE = "which is not a date in a known spelling. Correct it, or set time_format, such as dd/MM/yy HH:mm."
 
@@ -38,11 +37,9 @@ def survey(frame: DataFrame, name: str, time_format: str | None, time_unit: str 
     if seen.no_date is not None:
         raise InputError(_unreadable(seen, name, time_format))
     if seen.zoned is not None and seen.zoneless is not None:
-        warnings.warn(
+        warn(
             f"Column {name!r} mixes times with an offset ({seen.zoned!r}) and without ({seen.zoneless!r}). "
-            "Those without are read as UTC.",
-            SeqmineWarning,
-            stacklevel=2,
+            "Those without are read as UTC."
         )
     return Dates(_order(seen, name), are_zoned=seen.zoned is not None)
 

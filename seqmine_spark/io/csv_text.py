@@ -2,14 +2,13 @@
 
 import functools
 import operator
-import warnings
 from collections.abc import Iterable, Sequence
 
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from seqmine_spark.engine.failures import refusal
-from seqmine_spark.errors import InputError, OptionError, SeqmineWarning
+from seqmine_spark.errors import InputError, OptionError, warn
 from seqmine_spark.io.csv_header import PADDING, Header, column_names, find_header, folded
 from seqmine_spark.io.session_settings import try_to_set
 
@@ -41,7 +40,7 @@ def read_csv(spark: SparkSession, path: str, settings: dict[str, str], wanted: S
     header = find_header(lines if has_header else lines[:1], wanted, separator)
     names = column_names(header, wanted) if has_header else [f"_c{at}" for at in range(len(header.names))]
     if header.line:
-        warnings.warn(f"Took {header.line} line(s) above the CSV header for a title.", SeqmineWarning, 2)
+        warn(f"Took {header.line} line(s) above the CSV header for a title.")
 
     fields = {f"_seqmine_{at}": name for at, name in enumerate(names)}
     schema = ", ".join(f"{field} string" for field in [*fields, MISFIT])

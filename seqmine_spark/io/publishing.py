@@ -10,7 +10,6 @@ No rename replaces anything, so runs at once need no lock: each result is one ru
 """
 
 import contextlib
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -18,7 +17,7 @@ from typing import Any
 
 from pyspark.sql import DataFrame
 
-from seqmine_spark.errors import OutputError, SeqmineWarning
+from seqmine_spark.errors import OutputError, warn
 from seqmine_spark.io.run_id import RunId
 
 NEW, OLD, SPARE = "_new", "_old", "_spare"
@@ -105,7 +104,7 @@ def publishing(target: Target, *, overwrite: bool) -> Iterator[Publication]:
         try:
             _settle(target, publication.run, is_over=True)
         except Exception:  # a lost session must not hide the real error
-            warnings.warn("Could not remove this run's draft. The next run will.", SeqmineWarning, 2)
+            warn("Could not remove this run's draft. The next run will.")
 
 
 def _settle(target: Target, run: RunId, *, is_over: bool) -> None:
@@ -115,7 +114,7 @@ def _settle(target: Target, run: RunId, *, is_over: bool) -> None:
         if not target.move(f"{run}{OLD}", None):
             # Where a rename is a copy, this may be the only whole one.
             message = f"An unfinished run left an earlier result at {target.describe(f'{run}{OLD}')}."
-            warnings.warn(f"{message} Remove it if you do not need it.", SeqmineWarning, 2)
+            warn(f"{message} Remove it if you do not need it.")
             return
         left.remove(OLD)
     for part in left if is_over else ():

@@ -76,7 +76,7 @@ def first_beyond(
 
 @kernel
 def group_by(keys: Array, offsets: Array, members: Array) -> None:
-    """A stable counting sort. Key k gets members[offsets[k]:offsets[k + 1]]; offsets come as keys + 2 zeros."""
+    """A stable counting sort: key k gets members[offsets[k]:offsets[k + 1]]. Pass keys + 2 zero offsets."""
     for member in range(len(keys)):
         offsets[wide(keys[member]) + 2] += 1
     for key in range(2, len(offsets)):

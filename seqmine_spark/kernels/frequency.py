@@ -81,7 +81,7 @@ def _may_be_dead_end(node: Record, settings: Record) -> bool:
 
 @inlined
 def _load_table(db: Database, table: Table, space: Workspace, depth: int) -> bool:
-    """Load what follows the pattern at `depth`. If its last itemset may grow, spell that again in the table."""
+    """Load what follows the pattern at `depth`. If its last itemset may grow, spell that in the table."""
     settings, node = space.settings[0], space.stack.frames[depth]
     joins = False
     for index in range(node.children_from, node.children_to):

@@ -129,7 +129,7 @@ def _unary(result: Any, argument: Any, name: str, *flags: Any) -> Any:
     return intrinsic(lambda typing, value: _operation(result, (argument,), emit))
 
 
-# `load` and `store` count in vectors. The `_at` forms count in elements, and the array needs a vector to spare.
+# `load` and `store` count in vectors. The `_at` forms count in elements, and need a vector to spare.
 load, store = _loader(whole_vectors=True), _storer(whole_vectors=True)
 load_at, store_at = _loader(whole_vectors=False), _storer(whole_vectors=False)
 splat, select, lane_numbers = intrinsic(_splat), intrinsic(_select), intrinsic(_lane_numbers)

@@ -1,1 +1,1 @@
-"""Mining on one machine, over NumPy and Arrow. `sm.local` and every Spark task run this; it knows no Spark."""
+"""Mining on one machine, over NumPy and Arrow. `sm.local` and every Spark task run this."""

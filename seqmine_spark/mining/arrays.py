@@ -2,8 +2,10 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from seqmine_spark.kernels.jit import Array
 
@@ -55,6 +57,11 @@ def changes(*columns: Array) -> Array:
 def run_offsets(starts: Array) -> Array:
     """The offsets of the runs that begin wherever `starts` is true."""
     return np.append(np.flatnonzero(starts), len(starts)).astype(np.uint32)
+
+
+def pooled(size: int, dtype: Any) -> Array:
+    """An uninitialised array from Arrow's pool, whose reused pages spare the faults of fresh ones."""
+    return np.frombuffer(pa.allocate_buffer(size * np.dtype(dtype).itemsize), dtype)
 
 
 def narrowed(numbers: Array) -> Array:

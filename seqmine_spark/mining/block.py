@@ -69,7 +69,7 @@ class Block:
     def over(
         self, items: pa.Array, first_steps: Array | None = None, past_steps: Array | None = None
     ) -> "Block":
-        """The same sequences in the codes of `items`, without other items, and only the given range of steps."""
+        """The same sequences with only these items, in their codes, and only the given range of steps."""
         known = pc.index_in(self.items, value_set=items).fill_null(-1)
         return self._copy(
             items,

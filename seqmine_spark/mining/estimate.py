@@ -1,11 +1,9 @@
-"""How large a search is, from a weighted sample of its nodes, and the refusal of one that is too large."""
+"""How large a search is, from a weighted sample of its nodes."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
-from seqmine_spark.errors import TooManyPatternsError
 from seqmine_spark.mining.index import Index
 from seqmine_spark.mining.problem import Problem
 from seqmine_spark.mining.search import Search
@@ -15,11 +13,7 @@ from seqmine_spark.mining.workspace import Mode
 WORK_PER_SECOND = 3e9
 _SAMPLE_SIZE = 16
 _THINNED_THRESHOLD = 64
-# The estimate is trusted when it is this far from the limit. Closer to it, the patterns are counted.
-_MARGIN = 5
-_WORK_TO_COUNT = 6 * WORK_PER_SECOND
-_WORK_TO_SAMPLE = 2 * WORK_PER_SECOND
-_CHEAP_TO_COUNT = 1_000_000
+_WORK_TO_REFINE = 0.2 * WORK_PER_SECOND
 
 
 class Estimate(NamedTuple):
@@ -41,7 +35,7 @@ def estimate(
         weights = np.minimum(search.weights, 1e100)
         visited, work = visited + weights[:, 0].sum(), work + weights[:, 1].sum()
         reported += weights[batch.reported, 0].sum()
-        if visited > ceiling * (1 if search.work > _WORK_TO_SAMPLE / 10 else 1000):
+        if visited > ceiling * (1 if search.work > _WORK_TO_REFINE else 1000):
             return Estimate(visited, reported, work, is_floor=True)
     return Estimate(visited, reported, work, is_floor=False)
 
@@ -61,75 +55,3 @@ def thinned(index: Index, problem: Problem) -> tuple[Index, Problem, int]:
         problem,
         stride,
     )
-
-
-def guard(index: Index, problem: Problem, mode: Mode, share: float = 1.0) -> Estimate:
-    """Estimate the search, and refuse it if it would pass `max_patterns`.
-
-    The index may hold only a `share` of the sequences, if the problem's threshold is scaled to match.
-    """
-    limit = problem.query.max_patterns
-    few, scaled, stride = thinned(index, problem)
-    if stride > 1:
-        # Lowered by two deviations, so that chance hides nothing that is frequent.
-        lowered = scaled.at(int(scaled.threshold - 2 * math.sqrt(scaled.threshold)))
-        if (
-            estimate(few, lowered, mode._replace(sample_size=4), limit / _MARGIN**2).visited
-            < limit / _MARGIN**2
-        ):
-            rough = estimate(few, scaled, mode._replace(sample_size=4), limit)
-            return rough._replace(work=rough.work * stride)
-    expected = estimate(index, problem, mode, _MARGIN * limit)
-    too_many = expected.visited > limit
-    if (
-        share == 1
-        and expected.visited * _MARGIN > limit
-        and (not expected.is_floor or limit <= _CHEAP_TO_COUNT)
-    ):
-        too_many = _counts_past(Search(index, problem, mode), limit, unless_known=too_many)
-    if too_many:
-        threshold, patterns = _workable(index, problem, mode)
-        raise TooManyPatternsError(
-            f"At {problem.describe(round(problem.threshold / share))} the search would enumerate "
-            f"{'more than' if expected.is_floor or expected.visited < limit else 'about'} "
-            f"{_rounded(max(expected.visited, limit))} patterns, and max_patterns is {limit:,}. "
-            f"{problem.describe(threshold / share)} would give about {_rounded(patterns)}. "
-            "Raise the threshold, or narrow the query with max_length, a limit, a filter or top_k."
-        )
-    return expected
-
-
-def refuse_past_limit(visited: float, problem: Problem) -> None:
-    """The backstop for a search that its estimate let through. Threads and tasks share a few prefixes."""
-    if visited > 1.01 * problem.query.max_patterns + _CHEAP_TO_COUNT:
-        raise TooManyPatternsError(
-            f"The search has passed max_patterns ({problem.query.max_patterns:,}) at {problem.describe(problem.threshold)}. "
-            "Raise the threshold, or narrow the query with max_length, a limit or a filter."
-        )
-
-
-def _counts_past(search: Search, limit: int, unless_known: bool) -> bool:
-    for _ in search.steps():
-        if search.visited > limit:
-            return True
-        if search.work > _WORK_TO_COUNT:
-            return unless_known
-    return False
-
-
-def _workable(index: Index, problem: Problem, mode: Mode) -> tuple[int, float]:
-    """A threshold, within a tenth of the lowest, whose estimate is safely under the limit, and that estimate."""
-    limit = problem.query.max_patterns / _MARGIN
-    low, high, patterns = problem.threshold, None, 0.0
-    while high is None or high - low > max(1, low // 10):
-        middle = 2 * low + 1 if high is None else (low + high) // 2
-        expected = estimate(index, problem.at(middle), mode, limit)
-        if expected.visited > limit:
-            low = middle
-        else:
-            high, patterns = middle, expected.reported
-    return high, patterns
-
-
-def _rounded(count: float) -> str:
-    return f"{float(f'{count:.2g}'):,.0f}" if count < 1e15 else f"10^{math.floor(math.log10(count))}"

@@ -14,7 +14,7 @@ from seqmine_spark.mining.tree import ROOT, Guide, Tree
 
 
 def count_level(block: Block, problem: Problem, known: Tree, length: int) -> Tree:
-    """The supports in one block of the candidates of this length. `known` is the merged tree of shorter ones."""
+    """One block's supports for the candidates of this length. `known` is the merged tree of shorter ones."""
     problem = problem.unfiltered()
     if length <= 2:
         # Every pair is a candidate, so those that occur are counted without being listed.

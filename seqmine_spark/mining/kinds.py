@@ -54,7 +54,7 @@ def signed(block: Block, seed: int) -> Block:
 
 
 def by_signature(candidates: Tree, items: pa.Array, kind: str) -> Tree:
-    """The generators, or else the closed patterns, among candidates that include all of the same signature."""
+    """The generators, or else the closed patterns, among all the candidates of some signatures."""
     rows, longest = candidates.reported, kind != "generator"
     if not len(rows):
         return candidates.only(rows)

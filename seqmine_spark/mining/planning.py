@@ -16,7 +16,7 @@ ROW_WORK = 1500
 """What it costs to hand one pattern to Spark and write it."""
 
 _PREFIXES_PER_TASK = 4
-_SAMPLE_SIZE = 2
+_SAMPLE_SIZE = 6
 _MOST_ROUNDS = 16
 
 
@@ -50,7 +50,7 @@ def plan(index: Index, problem: Problem, mode: Mode, prefixes: Tree, tasks: int)
 
 
 def _probe(search: Search, tree: Tree, prefixes: Array, stride: int) -> tuple[Array, Array, Array]:
-    """Each prefix's estimated cost, the part of it that is its own node's, and the nodes of their children."""
+    """Each prefix's estimated cost, its own node's part of that, and the nodes of their children."""
     batches, weights = [tree], [np.zeros(len(tree))]
     for batch in search.batches(Guide.below(tree.only(prefixes))):
         batches.append(batch)

@@ -2,7 +2,6 @@
 
 import dataclasses
 import math
-import warnings
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -11,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from seqmine_spark.errors import OptionError, SeqmineWarning
+from seqmine_spark.errors import OptionError, warn
 from seqmine_spark.kernels.jit import Array
 from seqmine_spark.kernels.state import ENDS, REQUIRED, STARTS
 from seqmine_spark.mining.block import Block
@@ -150,9 +149,7 @@ def watched_items(scope: Scope, item_type: pa.DataType) -> pa.Array:
 def warn_of_absent_items(scope: Scope, census: Census) -> None:
     for name, items in filter_items(scope, census.items.type).items():
         for item in items.filter(pc.invert(pc.is_in(items, value_set=census.items))).to_pylist():
-            warnings.warn(
-                f"{name} names {item!r}, which never occurs. Check its spelling.", SeqmineWarning, 4
-            )
+            warn(f"{name} names {item!r}, which never occurs. Check its spelling.")
 
 
 def as_value(name: str, item: Any, item_type: pa.DataType) -> pa.Array:

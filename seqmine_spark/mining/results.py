@@ -1,12 +1,11 @@
 """Found patterns as Arrow batches."""
 
-import warnings
 from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
 
-from seqmine_spark.errors import SeqmineWarning
+from seqmine_spark.errors import warn
 from seqmine_spark.kernels.jit import Array
 from seqmine_spark.mining.lists import as_lists
 from seqmine_spark.mining.tree import Tree
@@ -39,4 +38,4 @@ def warn_of_no_patterns(threshold: int, sequences: int) -> None:
         f"No pattern is in {threshold:,} of the {sequences:,} sequences. Lower the threshold, loosen the "
         "limits and filters, or give top_k to see the most frequent patterns."
     )
-    warnings.warn(message, SeqmineWarning, stacklevel=3)
+    warn(message)

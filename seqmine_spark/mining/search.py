@@ -7,6 +7,7 @@ import numpy as np
 from seqmine_spark.kernels import search as kernel
 from seqmine_spark.kernels.jit import Array, Record
 from seqmine_spark.kernels.state import FREE, NODE, Output
+from seqmine_spark.mining.arrays import pooled
 from seqmine_spark.mining.index import Index
 from seqmine_spark.mining.problem import Problem
 from seqmine_spark.mining.tree import ROOT, Guide, Tree
@@ -14,7 +15,7 @@ from seqmine_spark.mining.workspace import Mode, enlarged, set_out
 
 _ROWS_IN_A_BATCH = 1 << 16
 # A few milliseconds: often enough to share work between threads and to notice Ctrl-C.
-_WORK_BETWEEN_PAUSES = 6_000_000
+_WORK_BETWEEN_PAUSES = 4_000_000
 
 
 class Search:
@@ -60,7 +61,7 @@ class Search:
         return self.space.ends.events[frame["ends_from"] : frame["ends_to"]]
 
     def give_away(self) -> Guide | None:
-        """At a pause, leave half of the unvisited children nearest the root to another search."""
+        """At a pause, leave every other one of the unvisited children nearest the root to another search."""
         path = self._path
         left = path["stop_child"] - path["next_child"]
         left[-1] -= 1  # keep one, or two idle threads could pass it back and forth
@@ -68,13 +69,19 @@ class Search:
         if not len(depths):
             return None
         depth = int(depths[0])
-        stop = int(path["stop_child"][depth])
-        path["stop_child"][depth] -= (left[depth] + 1) // 2
-        given = self.space.stack.children["token"][path["stop_child"][depth] : stop]
+        waiting = self.space.stack.children[path["next_child"][depth] : path["stop_child"][depth]]
+        given, kept = waiting["token"][::2].copy(), waiting[1::2].copy()
+        waiting[len(kept) :], waiting[: len(kept)] = waiting[::2].copy(), kept
+        path["stop_child"][depth] -= len(given)
         lengths = np.append(np.arange(1, depth + 1), np.full(len(given), depth + 1))
         return Guide.below(
             Tree.of(lengths - 2, np.append(path["token"][1 : depth + 1], given), lengths, lengths > depth)
         )
+
+    @property
+    def threshold(self) -> int:
+        """As top_k has raised it so far."""
+        return int(self.space.settings["threshold"][0])
 
     @property
     def work(self) -> int:
@@ -93,16 +100,24 @@ class Search:
             self.space = self.space._replace(guide=guide.nodes)
             self.space.settings["tables_guided"] = not guide.nodes["opens"].any()
             first["token"], first["guide"] = guide.nodes["token"][:count], np.arange(count)
+        # The commonest items first, so that threads end on small subtrees.
+        first[:] = first[
+            np.argsort(-np.diff(self.index.database.item_offsets)[first["token"] >> 1].astype(np.int64))
+        ]
         root = self.space.stack.frames[0]
         root["next_child"], root["stop_child"], root["children_to"] = 0, count, count
         root["missing"], root["giants"] = self.problem.required, (1 << len(self.index.giants)) - 1
         root["ends_top"], root["row"], root["weight"] = 1, ROOT, 1
+
+    def pause(self) -> None:
+        """Called every few milliseconds of searching."""
 
     def _advance(self, out: Output) -> int:
         pause_at = self.work + _WORK_BETWEEN_PAUSES
         found = int(self.space.settings["found"][0])
         status = kernel.search(self.index.database, self.table, self.space, out, pause_at)
         self.visited += int(self.space.settings["found"][0]) - found
+        self.pause()
         if status == kernel.STACK_FULL:
             self.space = enlarged(self.space)
         return status
@@ -112,7 +127,7 @@ class Search:
         path = self._path[1:]
         rows, columns = _ROWS_IN_A_BATCH + 2 * len(path), self.index.database.keys.shape[1]
         out = Output(
-            np.empty(rows, NODE),
+            pooled(rows, NODE),
             np.zeros((rows if columns else 0, columns), np.uint64),
             np.zeros((rows if self.mode.sample_size else 0, 2)),
         )

@@ -11,7 +11,8 @@ from seqmine_spark.mining import gsp, kinds, top
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.census import SEQUENCES, Census
 from seqmine_spark.mining.counting import aligned, count, total
-from seqmine_spark.mining.estimate import estimate, guard, refuse_past_limit
+from seqmine_spark.mining.estimate import estimate
+from seqmine_spark.mining.guard import GuardedSearch, guard
 from seqmine_spark.mining.index import Index
 from seqmine_spark.mining.measure import Measure
 from seqmine_spark.mining.modes import prepare
@@ -65,7 +66,7 @@ def solve(block: Block, problem: Problem, finish: Callable[[Tree], Result], thre
 def solve_top(
     block: Block, query: Query, reach: Reach, floor: int, threads: int, utility: Measure | None = None
 ) -> tuple[Tree, Problem]:
-    """The query's top_k among the patterns of support `floor` or more, and the problem that has their items."""
+    """The query's top_k among the patterns that reach `floor`, and the problem that has their items."""
     assert query.top_k is not None
     census, k = Census.of(block), query.top_k
 
@@ -118,7 +119,7 @@ def _search(
     unchecked = threading.Lock()
 
     def new_search() -> Search:
-        searches.append(search := Search(index, problem, mode))
+        searches.append(search := GuardedSearch(index, problem, mode))
         return search
 
     def watched(tree: Tree) -> Result:
@@ -126,7 +127,6 @@ def _search(
         is_large = visited > min(_ROWS_BEFORE_AN_ESTIMATE, problem.query.max_patterns)
         if is_large and not mode.top_k and unchecked.acquire(blocking=False):
             check(index, problem, mode)
-        refuse_past_limit(visited, problem)
         return finish(tree)
 
     return search_on_threads(new_search, watched, threads)

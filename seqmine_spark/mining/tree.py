@@ -10,7 +10,16 @@ from seqmine_spark.kernels.database import JOINS
 from seqmine_spark.kernels.jit import Array
 from seqmine_spark.kernels.state import GUIDE, NODE
 from seqmine_spark.kernels.trees import spell
-from seqmine_spark.mining.arrays import changes, groups, offsets_of, owners, run_offsets, slices, sort_order
+from seqmine_spark.mining.arrays import (
+    changes,
+    groups,
+    offsets_of,
+    owners,
+    pooled,
+    run_offsets,
+    slices,
+    sort_order,
+)
 from seqmine_spark.mining.block import Block
 
 ROOT = -1
@@ -146,7 +155,7 @@ class Tree:
         return numbers[:-1]
 
     def only(self, rows: Array) -> "Tree":
-        """The tree that reports just these rows, in the same order, without nodes that do not lead to them."""
+        """The tree that reports just these rows, in the same order, and has only what leads to them."""
         needed = np.zeros(len(self) + 1, bool)
         wave = rows
         while len(wave):
@@ -176,7 +185,7 @@ class Tree:
     def spell(self, rows: Array, items: pa.Array) -> Block:
         """The rows' patterns as the sequences of a block."""
         size = int(self.nodes["length"][rows].sum())
-        codes, steps = np.empty(size, np.uint32), np.empty(size + 1, np.uint32)
+        codes, steps = pooled(size, np.uint32), pooled(size + 1, np.uint32)
         patterns = np.empty(len(rows) + 1, np.uint32)
         first_step = spell(self.nodes, rows.astype(np.int64, copy=False), codes, steps, patterns)
         patterns -= first_step

@@ -19,8 +19,8 @@ from seqmine_spark.mining.index import Index
 from seqmine_spark.mining.measure import first_bounds
 from seqmine_spark.mining.problem import Problem
 
-# Beyond this many occurrences of an item in a sequence, following LAPIN's chains costs more than bitmaps.
-_MANY_REPEATS = 3.0
+# Bitmaps also win where a few items repeat within sequences so short that each takes about a byte.
+_MANY_REPEATS, _FEW_STEPS = 2, 12
 _LEAST_TABLE_BYTES = 1 << 16
 
 
@@ -141,8 +141,9 @@ def _table(index: Index, problem: Problem, space: Workspace) -> Table:
     levels, algorithm = len(space.stack.frames), problem.query.algorithm.removeprefix("cm-")
     if algorithm == "spade":
         return IdLists.empty(size, space.projection, levels)
-    dense_steps = settings["max_itemset_size"][0] > 1 or index.repeats > _MANY_REPEATS
-    if algorithm == "spam" or (algorithm != "lapin" and dense_steps):
+    is_short = len(index.block.step_offsets) < _FEW_STEPS * len(index.block)
+    suits_bitmaps = settings["max_itemset_size"][0] > 1 or (is_short and index.repeats > _MANY_REPEATS)
+    if algorithm == "spam" or (algorithm != "lapin" and suits_bitmaps):
         # A bitmap test takes about two vector operations.
         steps_per_event = (len(index.block.step_offsets) - 1) / max(1, len(index.block.codes))
         settings["vectors_per_sequence"] = 2 * 2 / (8 * VECTOR_BYTES)

@@ -25,7 +25,7 @@ def test_p_values_are_scipys(targets, others):
 
 
 def test_false_discoveries_stay_at_the_promised_rate():
-    """With shuffled labels every discovery is false, so at q = 0.1 at most a tenth of the runs may make one."""
+    """With shuffled labels every discovery is false, so at q = 0.1 a tenth of the runs may make one."""
     rng = random.Random(0)
     sequences = [rng.choices("abcd", k=6) for _ in range(300)]
     patterns = sm.local.patterns(sequences, min_support=0.1)["pattern"].to_pylist()
