@@ -149,6 +149,8 @@ def _table(index: Index, problem: Problem, space: Workspace) -> Table:
         settings["vectors_per_sequence"] = 2 * 2 / (8 * VECTOR_BYTES)
         settings["vectors_per_event"] = 2 * steps_per_event / (8 * VECTOR_BYTES)
         return Bitmaps.empty(size, space.projection)
-    table = LastPositions.empty(size, space.projection, levels, index.longest_steps)
+    # Each width of lane is compiled separately, so an unused table takes the usual one.
+    longest = index.longest_steps if settings["tables"][0] != state.NEVER else 0
+    table = LastPositions.empty(size, space.projection, levels, longest)
     settings["vectors_per_sequence"] = table.ranks.itemsize / VECTOR_BYTES
     return table
