@@ -15,11 +15,11 @@ def frame(spark, rows, schema):
 
 @contextlib.contextmanager
 def settings(spark, changes):
-    before = {key: spark.conf.get(key) for key in changes}
+    before = {key: spark.conf.get(key, None) for key in changes}
     try:
         for key, value in changes.items():
             spark.conf.set(key, value)
         yield
     finally:
         for key, value in before.items():
-            spark.conf.set(key, value)
+            spark.conf.unset(key) if value is None else spark.conf.set(key, value)

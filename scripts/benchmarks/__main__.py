@@ -18,6 +18,7 @@ SUITES = (
     "answers",
     "queries",
     "scale",
+    "extremes",
     "planning",
     "analysis",
 )

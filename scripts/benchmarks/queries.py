@@ -76,19 +76,23 @@ def steps(bench):
 
 
 def filters(bench):
-    table("Filters on the frequent item of median support, and a max_gap as long as the longest sequence",
-          "workload", "all, s", "ends_with, gain", "must_contain, gain", "max_gap, cost")  # fmt: skip
+    """A filter counts as selective if it keeps at most a tenth of the patterns."""
+    table(
+        "Filters on the frequent item of median support, and a max_gap as long as the longest sequence",
+        *("workload", "ends_with: kept, %", "gain", "must_contain: kept, %", "gain", "max_gap: cost"),
+    )
     gains, costs = [], []
     for workload in bench.workloads("core"):
         sequences, query = bench.sequences(workload), workload["query"]
-        everything = mine(sequences, query)[0]
+        everything, cells = mine(sequences, query)[0], []
         singles = mine(sequences, query, runs=1, max_length=1)[1].sort_by("support")
         item = singles["pattern"][len(singles) // 2].as_py()[0][0]
-        gains += [
-            everything / mine(sequences, query, **{name: item})[0] for name in ("ends_with", "must_contain")
-        ]
+        for name in ("ends_with", "must_contain"):
+            seconds, kept = mine(sequences, query, **{name: item})
+            cells += [100 * len(kept) / workload["patterns"], everything / seconds]
+            gains += cells[-1:] if cells[-2] <= 10 else []
         longest = pc.max(pc.list_value_length(sequences)).as_py()
         costs.append(mine(sequences, query, max_gap=longest)[0] / everything)
-        row(workload["name"], everything, *gains[-2:], costs[-1])
-    target("Gain of a filter", gains, at_least=5)
+        row(workload["name"], *cells, costs[-1])
+    target("Gain of a selective filter", gains, at_least=5)
     target("Cost of a limit that never binds", costs, at_most=3)

@@ -1,4 +1,4 @@
-"""Time, memory and shuffled bytes on 10 and 100 million events, and on large results."""
+"""Time, memory and shuffled bytes on 10 and 100 million events."""
 
 import contextlib
 import threading
@@ -11,8 +11,6 @@ from benchmarks.sessions import mllib_job, seqmine_job, session, write
 
 MEGABYTE = 2**20
 SESSIONS = {"session_gap": "90s"}, {"min_support": 0.001, "max_gap": "5m", "kind": "closed"}
-# Thresholds at which sign has about 2 and 20 million patterns.
-RESULT_SIZES = (29, 14)
 
 
 @contextlib.contextmanager
@@ -55,7 +53,6 @@ def run(bench):
     row(check, ours, mllib, mllib / ours)
     target("Against MLlib", [mllib / ours], at_least=10)
     growth(bench, small, large, events, query)
-    results(bench)
 
 
 def growth(bench, small, large, events, query):
@@ -104,19 +101,3 @@ def growth(bench, small, large, events, query):
     print(f"\n{verification} It took {taken:.0f} s and {peak[0]:.0f} MB.")
     target("100 million events over 10 million", [seconds[2] / seconds[0]], at_most=12)
     target("Megabytes of a worker", peaks + peak, at_most=1000)
-
-
-def results(bench):
-    table("Large results, on sign", "min_count", "patterns", "seconds", "largest worker, MB")
-    peaks = []
-    for count in RESULT_SIZES:
-        with session(heap="2g") as spark, worker_memory() as peak:
-            source = bench.path(bench.by_name["sign"])
-            seconds, _ = timed(
-                lambda source=source, count=count: seqmine_job(
-                    spark, source, bench.output, {"min_count": count}
-                )
-            )
-            row(count, spark.read.parquet(bench.output).count(), seconds, peak[0])
-        peaks += peak
-    target("Memory for the larger result over the smaller", [peaks[1] / peaks[0]], at_most=1.2)

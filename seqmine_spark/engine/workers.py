@@ -1,6 +1,7 @@
 """What the engine has to know of Spark's workers and its partitioner."""
 
 import functools
+import gc
 import itertools
 import sys
 import zipimport
@@ -9,14 +10,19 @@ _MASK = 0xFFFFFFFF
 
 
 def tune_worker() -> None:
-    """Spare the worker's next task from reading Spark's zips and jars again.
-
-    PySpark invalidates the import caches before each task, and before Python 3.13 each zip importer then
-    reads its whole archive: over a tenth of a second. A dropped importer is made again when it is needed.
-    """
+    """Spare a reused worker two chores that PySpark gives it for every task, a tenth of a second each."""
+    # Invalidating the import caches makes each zip importer read its whole archive, before Python 3.13.
+    # A dropped importer is made again when it is needed.
     for path, importer in list(sys.path_importer_cache.items()):
         if isinstance(importer, zipimport.zipimporter):
             del sys.path_importer_cache[path]
+    _freeze_once_for(len(sys.modules))
+
+
+@functools.cache
+def _freeze_once_for(modules: int) -> None:
+    """A full collection walks all the objects of Numba and pandas, which live as long as the worker."""
+    gc.freeze()
 
 
 @functools.cache

@@ -46,12 +46,5 @@ def thinned(index: Index, problem: Problem) -> tuple[Index, Problem, int]:
     if stride < 2:
         return index, problem, 1
     problem = problem.at(problem.threshold // stride)
-    return (
-        Index(
-            index.block.take(slice(None, None, stride)),
-            problem.reach,
-            problem.threshold // 2 * bool(len(index.giants)),
-        ),
-        problem,
-        stride,
-    )
+    max_giants = problem.threshold // 2 if len(index.giants) else 0
+    return Index(index.block.take(slice(None, None, stride)), problem.reach, max_giants), problem, stride

@@ -51,15 +51,16 @@ def plan(index: Index, problem: Problem, mode: Mode, prefixes: Tree, tasks: int)
 
 def _probe(search: Search, tree: Tree, prefixes: Array, stride: int) -> tuple[Array, Array, Array]:
     """Each prefix's estimated cost, its own node's part of that, and the nodes of their children."""
-    batches, weights = [tree], [np.zeros(len(tree))]
+    deepest = tree.nodes["length"][prefixes].max(initial=0) + 1
+    tops, weights = [tree], [np.zeros((2, len(tree)))]
     for batch in search.batches(Guide.below(tree.only(prefixes))):
-        batches.append(batch)
-        weights.append(
-            stride * search.weights[:, 1] + ROW_WORK * search.weights[:, 0] * batch.nodes["reported"]
-        )
-    sample, places = Tree.concatenate(batches).merged_with_places()
-    own = np.bincount(places, np.concatenate(weights))
-    costs, parents = sample.subtree_sums(own), sample.nodes["parent"]
+        own = stride * search.weights[:, 1] + ROW_WORK * search.weights[:, 0] * batch.nodes["reported"]
+        rows = np.flatnonzero(batch.nodes["length"] <= deepest)
+        tops.append(batch.only(rows))
+        weights.append(np.stack([batch.subtree_sums(own), own])[:, rows])
+    sample, places = Tree.concatenate(tops).merged_with_places()
+    costs, own = (np.bincount(places, each) for each in np.hstack(weights))
+    parents = sample.nodes["parent"]
     prefix_of = np.full(len(sample) + 1, ROOT)
     prefix_of[places[prefixes]] = prefixes
     children = sample.nodes[prefix_of[parents] != ROOT]
