@@ -4,6 +4,8 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
+import pyarrow as pa
+
 
 class Case(NamedTuple):
     name: str
@@ -42,7 +44,7 @@ def pattern(text):
 
 def supports(result):
     """pattern -> support, of an Arrow table or a Spark DataFrame. No pattern may be there twice."""
-    rows = result.to_pylist() if hasattr(result, "to_pylist") else result.collect()
+    rows = result.to_pylist() if isinstance(result, pa.Table) else result.collect()
     found = {tuple(map(tuple, row["pattern"])): row["support"] for row in rows}
     assert len(found) == len(rows), "a pattern is reported twice"
     return found

@@ -128,7 +128,7 @@ def _unreported(snapshot: Snapshot, rows: DataFrame, sample: list[Pattern], quer
     )
     candidates = [pattern for pattern in extensions if reference.is_wanted(pattern, query)]
     asked = rows.sparkSession.createDataFrame(
-        [(pattern,) for pattern in candidates], rows.select(PATTERN).schema
+        [(list(map(list, pattern)),) for pattern in candidates], rows.select(PATTERN).schema
     )
     there = {
         pattern for pattern, _ in _collected(snapshot, rows.join(F.broadcast(asked), PATTERN, "left_semi"))
