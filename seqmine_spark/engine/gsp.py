@@ -24,7 +24,7 @@ def level_by_level(numbered: tasks.NumberedBlocks, problem: Problem, snapshot: S
             "Leave algorithm at auto, or raise task_memory."
         )
     blocks = numbered.map(lambda pair: pair[1])
-    known = numbered.flat_map(lambda _: []).gather(lambda _: Tree.concatenate([])).keep()
+    known = blocks.map(lambda _: Tree.concatenate([])).gather(total).keep()
     size = 0
     for length in itertools.count(1):
         counts = blocks.pairs(known).map(functools.partial(_count_level, problem, length))

@@ -51,7 +51,7 @@ class Parcels(Generic[T]):
         return self.pipe(lambda values: itertools.chain.from_iterable(map(function, values)))
 
     def gather(self, combine: Callable[[Iterable[T]], U]) -> "Parcels[U]":
-        """Combine all the values in one task."""
+        """Combine all the values in one task. If there are none, Spark may skip it."""
         together = self if self.is_single else self._of(self._rows().repartition(1), is_single=True)
         return together.pipe(lambda values: [combine(values)])
 

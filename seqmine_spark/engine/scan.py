@@ -124,6 +124,9 @@ def _open(path: str) -> pq.ParquetFile:
 def _has_columns(file: pq.ParquetFile, expected: dict[str, pa.DataType]) -> bool:
     if any(key.startswith(b"org.apache.spark.legacy") for key in file.metadata.metadata or ()):
         return False  # old dates are in another calendar
+    has_int96 = any(column.physical_type == "INT96" for column in file.schema)
+    if has_int96 and not file.metadata.created_by.startswith("parquet-mr"):
+        return False  # other writers store times before 1970 in a way that old Arrow misreads
     schema = file.schema_arrow
     return all(
         schema.names.count(name) == 1 and _reads_as(schema.field(name).type, kind)

@@ -21,20 +21,30 @@ def stored(spark, folder, time, **writing):
     return spark.read.parquet(str(folder))
 
 
-@pytest.mark.parametrize(
-    ("time", "writing"),
-    [
-        (pa.array(TIMES, pa.timestamp("us", "Asia/Tokyo")), {}),
-        (pa.array(TIMES, pa.timestamp("us")).cast(pa.timestamp("ms")), {}),
-        (pa.array(TIMES, pa.timestamp("us", "UTC")), {"use_deprecated_int96_timestamps": True}),
-        (pa.array([3, None, -1, 0], pa.int32()), {}),
-    ],
-)
-def test_tasks_read_what_spark_reads(spark, tmp_path, time, writing):
-    df = stored(spark, tmp_path, time, **writing)
+def assert_tasks_read_what_spark_reads(df):
     scan = plain_scan(df, EventOptions())
     rows = pa.Table.from_batches(scan.read(range(len(scan.row_groups)))).to_pylist()
     assert rows == [row.asDict() for row in event_rows(df, EventOptions()).frame.collect()]
+
+
+@pytest.mark.parametrize(
+    "time",
+    [
+        pa.array(TIMES, pa.timestamp("us", "Asia/Tokyo")),
+        pa.array(TIMES, pa.timestamp("us")).cast(pa.timestamp("ms")),
+        pa.array([3, None, -1, 0], pa.int32()),
+    ],
+)
+def test_tasks_read_what_spark_reads(spark, tmp_path, time):
+    assert_tasks_read_what_spark_reads(stored(spark, tmp_path, time))
+
+
+def test_int96_is_read_directly_only_if_spark_wrote_it(spark, tmp_path):
+    time = pa.array(TIMES, pa.timestamp("us", "UTC"))
+    df = stored(spark, tmp_path, time, use_deprecated_int96_timestamps=True)
+    assert plain_scan(df, EventOptions()) is None
+    df.write.parquet(str(tmp_path / "again"))
+    assert_tasks_read_what_spark_reads(spark.read.parquet(str(tmp_path / "again")))
 
 
 def test_anything_but_a_plain_scan_is_left_to_spark(spark, tmp_path):
