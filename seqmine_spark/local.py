@@ -1,9 +1,9 @@
 """Mining on this machine's threads, without Spark or Java."""
 
-import os
 from dataclasses import dataclass
 from typing import Any
 
+import numba
 import pyarrow as pa
 
 from seqmine_spark.mining.census import Census
@@ -29,7 +29,10 @@ def patterns(sequences: Any, *, times: Any = None, **options: Any) -> pa.Table:
     `SequenceDatabase.patterns`, `session_gap`, `time_bucket`, `collapse_repeats` and `threads`.
     """
     refuse_unknown(options, Query.names() + StepOptions.names() + LocalOptions.names())
-    query, threads = Query.among(options), LocalOptions.among(options).threads or os.cpu_count() or 1
+    query, threads = (
+        Query.among(options),
+        LocalOptions.among(options).threads or numba.config.NUMBA_DEFAULT_NUM_THREADS,
+    )
     block, scale = read_lists(sequences, times, StepOptions.among(options), timed=query.is_timed)
     census, reach, threshold = Census.of(block), Reach.of(query, scale), query.threshold(len(block))
     warn_of_absent_items(query, census)
