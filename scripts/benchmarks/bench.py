@@ -25,6 +25,8 @@ class Bench:
     only: tuple
     rivals: Rivals
     wrong: list = field(default_factory=list)
+    mllib: dict = field(default_factory=dict)
+    """Its warm time on each workload, once the spark suite has run."""
 
     @functools.cached_property
     def by_name(self):

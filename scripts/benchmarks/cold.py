@@ -79,8 +79,14 @@ def run(bench):
                 "local[2]",
             ]
             ours = process("seqmine", ["-m", "seqmine_spark", "patterns", *flags], cache).seconds
-            # MLlib is stopped once it has clearly lost.
-            mllib = process("MLlib", ["-c", MLLIB, source, bench.output, count], cache, patience=1.2 * ours)
+            # MLlib is stopped once it has clearly lost, and not started if its warm job alone has.
+            mllib = bench.mllib.get(workload["name"], Timing(0, ""))._replace(
+                name="its warm job", finished=False
+            )
+            if mllib.seconds < 1.2 * ours:
+                mllib = process(
+                    "MLlib", ["-c", MLLIB, source, bench.output, count], cache, patience=1.2 * ours
+                )
         ratios.append(mllib.seconds / ours)
         row(workload["name"], ours, mllib, ratios[-1])
     target("Against a whole MLlib process", ratios, at_least=1)

@@ -43,10 +43,11 @@ class Rivals:
         commands = self._lcm(_numbered(sequences), count, "-g", str(max_step))
         if not commands:
             return None, None
-        counted = subprocess.run(
-            commands["LCM-seq"], capture_output=True, text=True, check=True, timeout=PATIENCE
-        ).stdout
-        return min(race(commands) for _ in range(3)), int(counted.split()[0]) - 1  # it counts the empty one
+        timing = race(commands, patience=20.0)
+        if not timing.finished:
+            return timing, None
+        counted = subprocess.check_output(commands["LCM-seq"], text=True, stderr=subprocess.DEVNULL)
+        return min(timing, race(commands)), int(counted.split()[0]) - 1  # it counts the empty pattern
 
     def uspan(self, sequences, min_utility, max_length, patience):
         """Sequences are lists of itemsets of (item, whole utility). Returns its time and pattern count."""

@@ -1,8 +1,9 @@
 """The Spark job against MLlib's PrefixSpan, from Parquet to Parquet in one warm session."""
 
 from benchmarks.bench import row, table, target, timed
-from benchmarks.rivals import PATIENCE
 from benchmarks.sessions import mllib_job, seqmine_job, session, with_patience
+
+PATIENCE = 75.0
 
 
 def warm_up(bench, spark):
@@ -33,6 +34,7 @@ def run(bench):
         # Slowest last: a cancelled task of MLlib's runs on, and would slow whatever came after it.
         for name in sorted(jobs, key=lambda name: name == "retail"):
             mllib = with_patience(spark, lambda name=name: mllib_job(*jobs[name]), "MLlib", PATIENCE)
+            bench.mllib[name] = mllib
             ratios.append(mllib.seconds / ours[name][0])
             row(name, ours[name][1], mllib, ours[name][0], ratios[-1])
     target("Against MLlib", ratios, at_least=6)

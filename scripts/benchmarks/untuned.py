@@ -55,7 +55,7 @@ def run(bench):
     ratios, leads = [], []
     for name, sequences, count in inputs(bench):
         seconds = algorithms.compare(bench, name, sequences, {"min_count": count}, CONTENDERS)
-        rival = bench.rivals.fastest(sequences, count, patience=15.0)
+        rival = bench.rivals.fastest(sequences, count, patience=10.0)
         ratios += [rival.seconds / seconds["auto"]] if rival else []
         leads.append(algorithms.lead(seconds))
         row(name, rival or "", seconds["auto"], ratios[-1] if rival else "", leads[-1])

@@ -55,10 +55,11 @@ class Folder(Target):
         return f"holds {foreign[0]}" if foreign else None
 
     def write(self, result: DataFrame, run: str) -> DataFrame:
-        rows = str(self._at(run + (NEW if self.format == "parquet" else SPARE)))
-        result.write.parquet(rows)
-        # Given the hidden folder itself, Spark reads it but logs that it was ignored.
-        written = self.spark.read.schema(result.schema).parquet(f"{literal_glob(rows)}/part-*")
+        draft = self._at(run + (NEW if self.format == "parquet" else SPARE))
+        result.write.parquet(str(draft))
+        # Given the hidden folder itself, or a glob, Spark reads it but logs a warning.
+        parts = [literal_glob(str(draft / name)) for name in draft.children() if name.startswith("part-")]
+        written = self.spark.read.schema(result.schema).parquet(*parts)
         if self.format == "spmf":
             spmf_lines(written).write.text(str(self._at(run + NEW)))
         return written

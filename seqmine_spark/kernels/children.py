@@ -3,7 +3,7 @@
 from seqmine_spark.kernels.database import JOINS, Database
 from seqmine_spark.kernels.giants import giants_holding
 from seqmine_spark.kernels.jit import Array, Record, inlined, kernel, routine, wide
-from seqmine_spark.kernels.state import ALWAYS, FREE, NEVER, Counters, Giants, Projection, Stack
+from seqmine_spark.kernels.state import ALWAYS, FREE, Counters, Giants, Projection, Stack
 from seqmine_spark.kernels.tables import NO_SLOT, Table
 from seqmine_spark.kernels.vectors import popcount
 
@@ -40,7 +40,7 @@ def mark_pairs(nodes: Array, alphabet: int, pairs: Array) -> None:
             pairs[word] |= bit
 
 
-@routine
+@inlined
 def offer_counted(
     counters: Counters, touched: int, guide: Array, children: Array, node: Record, least: int
 ) -> None:
@@ -125,7 +125,7 @@ def prefers_table(
 ) -> bool:
     """Whether the next level costs less in a table than horizontally. If so, its items have slots."""
     node = stack.frames[depth]
-    if settings.tables == NEVER or (node.guide != FREE and not settings.tables_guided):
+    if node.guide != FREE and not settings.tables_guided:
         return False
     if depth + 1 >= settings.max_length:
         return False

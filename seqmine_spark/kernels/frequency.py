@@ -7,7 +7,7 @@ from seqmine_spark.kernels import absorption, children, prefixspan, steering
 from seqmine_spark.kernels.database import JOINS, Database
 from seqmine_spark.kernels.giants import giants_holding
 from seqmine_spark.kernels.jit import Array, Record, inlined, wide
-from seqmine_spark.kernels.state import FREE, Workspace
+from seqmine_spark.kernels.state import FREE, NEVER, Workspace
 from seqmine_spark.kernels.tables import Table, gather, replaceable
 from seqmine_spark.kernels.vectors import lowest_bit, popcount
 
@@ -65,7 +65,9 @@ def expand(table: Table, db: Database, space: Workspace, depth: int) -> None:
     if not node.in_table:
         counters = space.counters.of_token
         if node.children_to > node.children_from:
-            if children.prefers_table(space.projection, counters, guide, stack, depth, read, settings):
+            if settings.tables != NEVER and children.prefers_table(
+                space.projection, counters, guide, stack, depth, read, settings
+            ):
                 node.in_table = _load_table(db, table, space, depth)
             if not node.in_table:
                 prefixspan.project(

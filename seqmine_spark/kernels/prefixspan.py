@@ -69,7 +69,7 @@ def _list(tokens: Array, listed: Extensions, size: int, first: int, past: int, j
             return size + max(past - first, 0)
 
 
-@routine
+@inlined
 def count_extensions(
     tokens: Array, links: Array, ends: Ends, listed: Extensions, counters: Counters, node: Record, joins: bool
 ) -> tuple[int, int]:
@@ -104,21 +104,24 @@ def make_room(counters: Array, children: Array, node: Record, all_ends: bool) ->
         node.ends_top = wide(child.ends_to) + 1
 
 
-@routine
+@inlined
 def project(
     listed: Extensions, size: int, ends: Ends, counters: Array, children: Array, node: Record, all_ends: bool
 ) -> None:
     """Give each child its ends, straight after `count_extensions`."""
     make_room(counters, children, node, all_ends)
     for entry in range(size):
-        counter, stamp = counters[listed.tokens[entry]], listed.stamps[entry]
+        counter = counters[listed.tokens[entry]]
         # An unwanted token has cursor 0, a spare slot. Writing there is cheaper than a branch.
         at = wide(counter.cursor)
         ends.events[at] = listed.events[entry]
         if len(ends.span_to):
             ends.span_to[at] = listed.span_to[entry]
-        counter.cursor = at + ((at != 0) & (all_ends | (counter.seen_in != stamp)))
-        counter.seen_in = stamp
+        if all_ends:
+            counter.cursor = at + (at != 0)
+        else:
+            counter.cursor = at + ((at != 0) & (counter.seen_in != listed.stamps[entry]))
+            counter.seen_in = listed.stamps[entry]
 
 
 @inlined

@@ -26,7 +26,7 @@ from seqmine_spark.options import Query
 Result = TypeVar("Result")
 
 # A search is only estimated once it has proved large, which spares small ones the cost.
-_ROWS_BEFORE_AN_ESTIMATE = 1_500_000
+_ROWS_BEFORE_AN_ESTIMATE = 3_000_000
 _MOST_NEIGHBOURS = 30_000_000
 _SAMPLE_STRIDE = 16
 _LEAST_SAMPLE = 250

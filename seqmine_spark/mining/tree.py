@@ -9,7 +9,7 @@ import pyarrow as pa
 from seqmine_spark.kernels.database import JOINS
 from seqmine_spark.kernels.jit import Array
 from seqmine_spark.kernels.state import GUIDE, NODE
-from seqmine_spark.kernels.trees import spell
+from seqmine_spark.kernels.trees import merge_into, spell
 from seqmine_spark.mining.arrays import (
     changes,
     groups,
@@ -74,13 +74,12 @@ class Tree:
     def concatenate(trees: Sequence["Tree"]) -> "Tree":
         if len(trees) == 1:
             return trees[0]
-        nodes = np.concatenate([np.empty(0, np.uint8), *(tree.nodes.view(np.uint8) for tree in trees)]).view(
-            NODE
-        )
+        nodes = pooled(sum(map(len, trees)), NODE)
         tallies = np.zeros((len(nodes), max((tree.tallies.shape[1] for tree in trees), default=0)), np.uint64)
         start = 0
         for tree in trees:
-            parents = nodes["parent"][start : start + len(tree)]
+            part = nodes[start : start + len(tree)]
+            part.view(np.uint8)[:], parents = tree.nodes.view(np.uint8), part["parent"]
             np.add(parents, start, out=parents, where=parents != ROOT)
             tallies[start : start + len(tree), : tree.tallies.shape[1]] = tree.tallies
             start += len(tree)
@@ -96,25 +95,16 @@ class Tree:
         """
         parents, tokens = self.nodes["parent"].copy(), self.nodes["token"].copy()
         places = np.full(len(self) + 1, ROOT, np.int32)  # the last entry is the place of ROOT
-        firsts, count = [np.empty(0, np.int64)], 0
+        count = 0
         for rows in self.levels():
             above, last = places[parents[rows]], tokens[rows]
             order = sort_order(above, last)
-            distinct, rows = changes(above[order], last[order]), rows[order]
-            places[rows] = count - 1 + np.cumsum(distinct, dtype=np.int32)
-            firsts.append(rows[distinct])
-            count += len(firsts[-1])
-        nodes = self.nodes.take(np.concatenate(firsts))
-        nodes["parent"] = places[nodes["parent"]]
-        reported = self.reported
-        into = places[reported]
-        supports, tallies = np.zeros(count, np.int64), np.zeros((count, self.tallies.shape[1]), np.uint64)
-        np.add.at(supports, into, self.nodes["support"][reported])
-        for column in range(tallies.shape[1]):
-            np.add.at(tallies[:, column], into, self.tallies[reported, column])
-        nodes["support"] = supports
-        nodes["reported"][into] = True
-        return Tree(nodes, tallies), places[:-1]
+            numbers = np.cumsum(changes(above[order], last[order]), dtype=np.int32)
+            places[rows[order]] = numbers + (count - 1)
+            count += int(numbers[-1])
+        merged = Tree(pooled(count, NODE), np.zeros((count, self.tallies.shape[1]), np.uint64))
+        merge_into(self.nodes, np.ascontiguousarray(self.tallies), places, merged.nodes, merged.tallies)
+        return merged, places[:-1]
 
     def levels(self) -> list[Array]:
         """The rows of each length, from the shortest."""
