@@ -4,13 +4,13 @@ import contextlib
 import os
 import sys
 import threading
+import time
 
 from pyspark.ml.fpm import PrefixSpan
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
 import seqmine_spark as sm
-from benchmarks.bench import timed
 from benchmarks.rivals import Timing
 
 PLAIN_COLUMNS = {"id_col": "sequence_id", "time_col": "time", "item_col": "item"}
@@ -65,7 +65,9 @@ def with_patience(spark, job, name, patience):
     timer = threading.Timer(patience, spark.sparkContext.cancelAllJobs)
     timer.start()
     try:
-        return Timing(timed(job)[0], name)
+        started = time.perf_counter()
+        job()
+        return Timing(time.perf_counter() - started, name)
     except Exception:
         if not timer.finished.wait(1):
             raise

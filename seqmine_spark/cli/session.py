@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import shutil
+import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -20,6 +21,7 @@ from seqmine_spark.engine.failures import gist
 from seqmine_spark.errors import OptionError, SeqmineError
 from seqmine_spark.io.hadoop import has_jvm
 from seqmine_spark.io.options import settings
+from seqmine_spark.kernels import cache
 from seqmine_spark.stages import stage
 
 TIME_ZONE = "spark.sql.session.timeZone"
@@ -67,6 +69,7 @@ def _start(options: SessionOptions, given: dict[str, str], uses_tables: bool) ->
     defaults = {"spark.app.name": "seqmine", "spark.ui.showConsoleProgress": "false"}
     if master.startswith("local"):
         defaults |= _local_defaults()
+        _compile_meanwhile()
     if uses_tables:
         defaults["spark.sql.catalogImplementation"] = "hive"  # the default catalog ends with the process
     builder = SparkSession.builder.config(map={**defaults, **given}).master(master)
@@ -90,6 +93,15 @@ def _local_defaults() -> dict[str, str]:
         quarter = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 4 // MEGABYTE
         defaults["spark.driver.memory"] = f"{min(max(quarter, 1024), 2048 * (os.cpu_count() or 1))}m"
     return defaults
+
+
+def _compile_meanwhile() -> None:
+    """On the first run, compile the usual kernels while the JVM starts."""
+    if cache.is_empty():
+        program = "import seqmine_spark as sm; sm.local.patterns([[1, 2]], min_count=1)"
+        subprocess.Popen(
+            [sys.executable, "-c", program], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
 
 
 def _require_java() -> None:

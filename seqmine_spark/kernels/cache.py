@@ -11,6 +11,7 @@ import os
 import pickle
 import sys
 import tempfile
+import time
 import uuid
 from importlib import resources
 from pathlib import Path
@@ -18,6 +19,8 @@ from typing import Any
 
 import numba
 from numba.core import caching, compiler, serialize
+
+_SECONDS_TO_COMPILE = 20
 
 
 class KernelCache(caching.NullCache):  # type: ignore[misc]
@@ -29,7 +32,9 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         target_context.refresh()
         try:
-            saved = pickle.loads(self._path(sig, target_context).read_bytes())
+            path = self._path(sig, target_context)
+            _wait_for_another_compiler(path)
+            saved = pickle.loads(path.read_bytes())
         except (OSError, EOFError, pickle.UnpicklingError):
             return None
         return compiler.CompileResult._rebuild(target_context, *saved)
@@ -44,6 +49,22 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
     def _path(self, sig: Any, target_context: Any) -> Path:
         variant = repr((sig, target_context.codegen().magic_tuple(), numba.config.BOUNDSCHECK))
         return _folder() / f"{self._name}-{_digest(variant.encode())}"
+
+
+def is_empty() -> bool:
+    with contextlib.suppress(OSError):
+        return not any(_folder().iterdir())
+    return False
+
+
+def _wait_for_another_compiler(path: Path) -> None:
+    """Of the workers on a machine, one compiles a kernel and the rest load it. Its claim soon lapses."""
+    claim = path.with_suffix(".claim")
+    while not path.exists():
+        if not claim.exists() or abs(time.time() - claim.stat().st_mtime) > _SECONDS_TO_COMPILE:
+            claim.touch()
+            return
+        time.sleep(0.05)
 
 
 @functools.cache
