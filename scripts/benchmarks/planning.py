@@ -20,7 +20,7 @@ from seqmine_spark.mining.tree import Tree
 from seqmine_spark.options import Query, StepOptions
 
 CORES = 64
-MOST_COUNTED = 20_000_000
+MOST_COUNTED = 2_000_000
 
 
 def prepared(sequences, count):

@@ -40,7 +40,7 @@ def encode(values: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, Array]:
     if pa.types.is_signed_integer(values.type) and len(values) and not values.null_count:
         numbers = values.to_numpy()
         low, high = int(numbers.min()), int(numbers.max())
-        if high - low < max(len(values) // 4, _ALWAYS_SMALL) and numbers.itemsize >= 4:
+        if high - low < max(len(values), _ALWAYS_SMALL) and numbers.itemsize >= 4:
             span = np.arange(high - low + 1, dtype=numbers.dtype) + low
             return pa.array(span), (numbers - low).astype(np.uint32)
     encoded = pc.dictionary_encode(values, null_encoding="encode")
