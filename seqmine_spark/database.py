@@ -20,7 +20,8 @@ from seqmine_spark.engine.given import as_frame, pattern_column, select
 from seqmine_spark.engine.scan import Scan, plain_scan
 from seqmine_spark.engine.snapshot import Snapshot, Summary
 from seqmine_spark.errors import OptionError
-from seqmine_spark.mining.problem import Reach, filter_items
+from seqmine_spark.mining.filters import filter_items
+from seqmine_spark.mining.reach import Reach
 from seqmine_spark.mining.results import PATTERN, SUPPORT, warn_of_no_patterns
 from seqmine_spark.options import (
     ContrastQuery,

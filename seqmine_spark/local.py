@@ -7,8 +7,10 @@ import numba
 import pyarrow as pa
 
 from seqmine_spark.mining.census import Census
+from seqmine_spark.mining.filters import warn_of_absent_items
 from seqmine_spark.mining.lists import read_lists
-from seqmine_spark.mining.problem import Problem, Reach, warn_of_absent_items
+from seqmine_spark.mining.problem import Problem
+from seqmine_spark.mining.reach import Reach, reads_time
 from seqmine_spark.mining.results import LENGTH, SUPPORT, pattern_batches, pattern_schema, warn_of_no_patterns
 from seqmine_spark.mining.solver import solve, solve_top
 from seqmine_spark.mining.tree import Tree
@@ -33,7 +35,7 @@ def patterns(sequences: Any, *, times: Any = None, **options: Any) -> pa.Table:
         Query.among(options),
         LocalOptions.among(options).threads or numba.config.NUMBA_DEFAULT_NUM_THREADS,
     )
-    block, scale = read_lists(sequences, times, StepOptions.among(options), timed=query.is_timed)
+    block, scale = read_lists(sequences, times, StepOptions.among(options), timed=reads_time(query))
     census, reach, threshold = Census.of(block), Reach.of(query, scale), query.threshold(len(block))
     warn_of_absent_items(query, census)
 

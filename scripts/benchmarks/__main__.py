@@ -21,6 +21,7 @@ SUITES = (
     "extremes",
     "planning",
     "analysis",
+    "interfaces",
 )
 PROGRAM = click.Path(exists=True, dir_okay=False, resolve_path=True)
 

@@ -5,15 +5,14 @@ import io
 import shutil
 
 from benchmarks.bench import row, table, timed
-from benchmarks.sessions import session
+from benchmarks.sessions import flags, session
 from seqmine_spark.cli import main
 
 
 def command(name, **options):
     """Run a command in this process, on the session that is there."""
-    flags = [part for key, value in options.items() for part in (f"--{key.replace('_', '-')}", str(value))]
     with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
-        main([name, *flags])
+        main([name, *flags(options)])
 
 
 def run(bench):

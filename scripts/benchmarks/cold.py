@@ -11,6 +11,7 @@ import time
 
 from benchmarks.bench import row, table, target
 from benchmarks.rivals import Timing
+from benchmarks.sessions import flags
 
 MLLIB = """
 import sys
@@ -68,17 +69,10 @@ def run(bench):
         source, count = bench.path(workload), str(workload["query"]["min_count"])
         shutil.rmtree(bench.output, ignore_errors=True)
         with tempfile.TemporaryDirectory() as cache:
-            flags = [
-                "--input",
-                source,
-                "--output",
-                bench.output,
-                "--min-count",
-                count,
-                "--master",
-                "local[2]",
-            ]
-            ours = process("seqmine", ["-m", "seqmine_spark", "patterns", *flags], cache).seconds
+            options = flags(
+                {"input": source, "output": bench.output, "min_count": count, "master": "local[2]"}
+            )
+            ours = process("seqmine", ["-m", "seqmine_spark", "patterns", *options], cache).seconds
             # MLlib is stopped once it has clearly lost, and not started if its warm job alone has.
             mllib = bench.mllib.get(workload["name"], Timing(0, ""))._replace(
                 name="its warm job", finished=False

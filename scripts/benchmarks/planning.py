@@ -13,7 +13,8 @@ from seqmine_spark.mining.census import Census
 from seqmine_spark.mining.lists import read_lists
 from seqmine_spark.mining.modes import prepare
 from seqmine_spark.mining.planning import plan
-from seqmine_spark.mining.problem import Problem, Reach
+from seqmine_spark.mining.problem import Problem
+from seqmine_spark.mining.reach import Reach
 from seqmine_spark.mining.results import pattern_batches
 from seqmine_spark.mining.search import Search
 from seqmine_spark.mining.tree import Tree

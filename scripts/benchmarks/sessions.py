@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 
+from pyspark import SparkContext
 from pyspark.ml.fpm import PrefixSpan
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
@@ -17,23 +18,27 @@ PLAIN_COLUMNS = {"id_col": "sequence_id", "time_col": "time", "item_col": "item"
 
 
 @contextlib.contextmanager
-def session(heap="8g"):
+def session(heap="8g", connect=False):
     os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
     os.environ["PYSPARK_PYTHON"] = sys.executable
     settings = {"spark.driver.memory": heap, "spark.log.level": "OFF", "spark.sql.session.timeZone": "UTC"}
     settings |= {"spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false"}
     # The default of 200 would only slow MLlib's input down on two cores.
     settings["spark.sql.shuffle.partitions"] = "8"
-    spark = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
-    context = type(spark.sparkContext)
+    builder = SparkSession.builder.config(map=settings)
+    spark = (builder.remote if connect else builder.master)("local[2]").getOrCreate()
     try:
         yield spark
     finally:
         spark.stop()
         # End the JVM too, so that the next session gets its own heap size.
-        context._gateway.shutdown()
-        context._gateway.proc.stdin.close()
-        context._gateway = context._jvm = None
+        SparkContext._gateway.shutdown()
+        SparkContext._gateway.proc.stdin.close()
+        SparkContext._gateway = SparkContext._jvm = None
+
+
+def flags(options):
+    return [part for key, value in options.items() for part in (f"--{key.replace('_', '-')}", str(value))]
 
 
 def write(result, path):

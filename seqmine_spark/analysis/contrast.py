@@ -16,8 +16,8 @@ from seqmine_spark.engine.snapshot import Snapshot
 from seqmine_spark.errors import InputError, TooManyPatternsError
 from seqmine_spark.kernels.jit import Array
 from seqmine_spark.mining.block import Block
+from seqmine_spark.mining.filters import as_value
 from seqmine_spark.mining.lists import as_lists
-from seqmine_spark.mining.problem import as_value
 from seqmine_spark.mining.results import PATTERN
 from seqmine_spark.mining.tree import Tree
 from seqmine_spark.options import ContrastQuery

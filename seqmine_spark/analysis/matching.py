@@ -19,7 +19,7 @@ from seqmine_spark.mining.arrays import offsets_of, sort_order
 from seqmine_spark.mining.counting import count_given
 from seqmine_spark.mining.lists import as_lists
 from seqmine_spark.mining.matches import Matcher
-from seqmine_spark.mining.problem import Reach
+from seqmine_spark.mining.reach import Reach
 from seqmine_spark.mining.results import PATTERN, pattern_batches
 from seqmine_spark.options import Matching
 

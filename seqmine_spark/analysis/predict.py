@@ -18,11 +18,12 @@ from seqmine_spark.errors import InputError
 from seqmine_spark.kernels.jit import Array
 from seqmine_spark.mining.arrays import changes, owners, run_offsets, sort_order
 from seqmine_spark.mining.block import Block
+from seqmine_spark.mining.guide import Guide
 from seqmine_spark.mining.lists import as_lists
 from seqmine_spark.mining.matches import Matcher, Matches
-from seqmine_spark.mining.problem import Reach
+from seqmine_spark.mining.reach import Reach
 from seqmine_spark.mining.results import SUPPORT
-from seqmine_spark.mining.tree import Guide, Tree
+from seqmine_spark.mining.tree import Tree
 from seqmine_spark.options import Prediction
 
 RANK = "rank"

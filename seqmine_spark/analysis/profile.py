@@ -13,7 +13,8 @@ from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.census import Census
 from seqmine_spark.mining.estimate import estimate
 from seqmine_spark.mining.modes import prepare
-from seqmine_spark.mining.problem import Problem, Reach
+from seqmine_spark.mining.problem import Problem
+from seqmine_spark.mining.reach import Reach
 from seqmine_spark.options import Query, Scope
 from seqmine_spark.stages import stage
 

@@ -19,10 +19,11 @@ from seqmine_spark.kernels.jit import Array
 from seqmine_spark.mining.arrays import slices
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.counting import count_given
+from seqmine_spark.mining.guide import Guide
 from seqmine_spark.mining.lists import as_lists
-from seqmine_spark.mining.problem import Reach
+from seqmine_spark.mining.reach import Reach
 from seqmine_spark.mining.results import RELATIVE_SUPPORT, SUPPORT
-from seqmine_spark.mining.tree import ITEMS_IN_A_BATCH, ROOT, Guide, Tree
+from seqmine_spark.mining.tree import ITEMS_IN_A_BATCH, ROOT, Tree
 from seqmine_spark.options import RuleQuery
 
 ANTECEDENT, CONSEQUENT, CONFIDENCE, LIFT = "antecedent", "consequent", "confidence", "lift"

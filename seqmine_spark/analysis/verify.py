@@ -21,9 +21,11 @@ from seqmine_spark.mining.arrays import owners
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.census import ITEM, SEQUENCES, Census
 from seqmine_spark.mining.estimate import estimate
+from seqmine_spark.mining.filters import filter_items
 from seqmine_spark.mining.lists import as_lists
 from seqmine_spark.mining.modes import prepare
-from seqmine_spark.mining.problem import Problem, Reach, filter_items
+from seqmine_spark.mining.problem import Problem
+from seqmine_spark.mining.reach import Reach
 from seqmine_spark.mining.results import PATTERN, SUPPORT
 from seqmine_spark.options import Query
 from seqmine_spark.reference import Pattern

@@ -17,9 +17,10 @@ from seqmine_spark.errors import InputError
 from seqmine_spark.kernels.jit import Array
 from seqmine_spark.mining.arrays import groups as groups_of
 from seqmine_spark.mining.block import Block
+from seqmine_spark.mining.guide import Guide
 from seqmine_spark.mining.lists import read_lists
 from seqmine_spark.mining.results import PATTERN
-from seqmine_spark.mining.tree import Guide, Tree
+from seqmine_spark.mining.tree import Tree
 from seqmine_spark.options import StepOptions
 from seqmine_spark.stages import stage
 

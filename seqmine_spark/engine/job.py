@@ -16,8 +16,10 @@ from seqmine_spark.engine.tasks import Projection
 from seqmine_spark.mining import top
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.census import Census
+from seqmine_spark.mining.filters import warn_of_absent_items
 from seqmine_spark.mining.measure import Measure
-from seqmine_spark.mining.problem import Problem, Reach, warn_of_absent_items
+from seqmine_spark.mining.problem import Problem
+from seqmine_spark.mining.reach import Reach
 from seqmine_spark.mining.solver import guess_top_threshold
 from seqmine_spark.mining.tree import Tree
 from seqmine_spark.options import Query

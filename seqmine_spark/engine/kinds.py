@@ -7,8 +7,10 @@ from seqmine_spark.engine.parcels import Parcels
 from seqmine_spark.engine.tasks import Candidates
 from seqmine_spark.mining import kinds
 from seqmine_spark.mining.counting import count
-from seqmine_spark.mining.problem import Problem, Reach
-from seqmine_spark.mining.tree import Guide, Tree
+from seqmine_spark.mining.guide import Guide
+from seqmine_spark.mining.problem import Problem
+from seqmine_spark.mining.reach import Reach
+from seqmine_spark.mining.tree import Tree
 
 
 def of_kind(candidates: Candidates, problem: Problem) -> Parcels[Tree]:

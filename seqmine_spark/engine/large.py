@@ -15,9 +15,10 @@ from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.counting import count, total
 from seqmine_spark.mining.estimate import estimate
 from seqmine_spark.mining.guard import GuardedSearch, guard
+from seqmine_spark.mining.guide import Guide
 from seqmine_spark.mining.modes import prepare
 from seqmine_spark.mining.problem import Problem
-from seqmine_spark.mining.tree import Guide, Tree
+from seqmine_spark.mining.tree import Tree
 from seqmine_spark.stages import stage
 
 # Below this, chance makes many patterns frequent in a block that are rare in the whole.

@@ -18,8 +18,8 @@ from seqmine_spark.engine.shards import Facts, Shard, assemble, scatter
 from seqmine_spark.engine.storage import Storage
 from seqmine_spark.errors import InputError, warn
 from seqmine_spark.mining.census import Census
+from seqmine_spark.mining.filters import watched_items
 from seqmine_spark.mining.hashing import spread
-from seqmine_spark.mining.problem import watched_items
 from seqmine_spark.options import DatabaseOptions, Query
 from seqmine_spark.stages import log, stage
 

@@ -15,9 +15,10 @@ from seqmine_spark.kernels.jit import Array
 from seqmine_spark.mining.arrays import slices
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.counting import count
+from seqmine_spark.mining.guide import Guide
 from seqmine_spark.mining.matches import Matcher
 from seqmine_spark.mining.problem import Problem
-from seqmine_spark.mining.tree import Guide, Tree
+from seqmine_spark.mining.tree import Tree
 from seqmine_spark.stages import log, stage
 
 _MOST_PREFIXES = 5_000_000

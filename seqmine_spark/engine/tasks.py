@@ -9,12 +9,13 @@ from seqmine_spark.mining import kinds
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.estimate import WORK_PER_SECOND, Estimate, estimate
 from seqmine_spark.mining.guard import GuardedSearch, guard, refuse_past_limit
+from seqmine_spark.mining.guide import Guide
 from seqmine_spark.mining.index import Index
 from seqmine_spark.mining.modes import prepare
 from seqmine_spark.mining.planning import ROW_WORK, plan
 from seqmine_spark.mining.problem import Problem
 from seqmine_spark.mining.search import Search
-from seqmine_spark.mining.tree import Guide, Tree
+from seqmine_spark.mining.tree import Tree
 from seqmine_spark.mining.workspace import Mode
 from seqmine_spark.stages import log, stage
 

@@ -6,10 +6,12 @@ import pyarrow as pa
 
 from seqmine_spark.kernels.giants import MAX_GIANTS
 from seqmine_spark.mining.block import Block
+from seqmine_spark.mining.guide import Guide
 from seqmine_spark.mining.index import Index
-from seqmine_spark.mining.problem import Problem, Reach
+from seqmine_spark.mining.problem import Problem
+from seqmine_spark.mining.reach import Reach
 from seqmine_spark.mining.search import Search
-from seqmine_spark.mining.tree import Guide, Tree
+from seqmine_spark.mining.tree import Tree
 
 _ROWS_BEFORE_A_MERGE = 1 << 20
 

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seqmine_spark.mining.guide import Guide
 from seqmine_spark.mining.index import Index
 from seqmine_spark.mining.problem import Problem
 from seqmine_spark.mining.search import Search
-from seqmine_spark.mining.tree import Guide
 from seqmine_spark.mining.workspace import Mode
 
 WORK_PER_SECOND = 3e9

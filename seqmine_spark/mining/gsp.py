@@ -9,8 +9,9 @@ from seqmine_spark.kernels.database import JOINS
 from seqmine_spark.mining.arrays import ranges
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.counting import count
+from seqmine_spark.mining.guide import Guide
 from seqmine_spark.mining.problem import Problem
-from seqmine_spark.mining.tree import ROOT, Guide, Tree
+from seqmine_spark.mining.tree import ROOT, Tree
 
 
 def count_level(block: Block, problem: Problem, known: Tree, length: int) -> Tree:

@@ -10,7 +10,7 @@ from seqmine_spark.kernels.jit import Array
 from seqmine_spark.kernels.vectors import INDEX_LANES
 from seqmine_spark.mining.arrays import owners
 from seqmine_spark.mining.block import Block
-from seqmine_spark.mining.problem import Reach
+from seqmine_spark.mining.reach import Reach
 
 NOTHING = np.empty(0, np.uint32)
 _BYTE_LANE_STEPS = 254

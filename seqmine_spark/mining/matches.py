@@ -11,10 +11,11 @@ from seqmine_spark.kernels.database import JOINS
 from seqmine_spark.kernels.jit import Array
 from seqmine_spark.mining.arrays import changes, owners
 from seqmine_spark.mining.block import Block
+from seqmine_spark.mining.guide import Guide
 from seqmine_spark.mining.index import Index
-from seqmine_spark.mining.problem import Problem, Reach
+from seqmine_spark.mining.problem import Problem
+from seqmine_spark.mining.reach import Reach
 from seqmine_spark.mining.search import Search
-from seqmine_spark.mining.tree import Guide
 from seqmine_spark.mining.workspace import Mode
 
 

@@ -6,10 +6,11 @@ import numpy as np
 
 from seqmine_spark.kernels.jit import Array
 from seqmine_spark.mining.estimate import thinned
+from seqmine_spark.mining.guide import Guide
 from seqmine_spark.mining.index import Index
 from seqmine_spark.mining.problem import Problem
 from seqmine_spark.mining.search import Search
-from seqmine_spark.mining.tree import ROOT, Guide, Tree
+from seqmine_spark.mining.tree import ROOT, Tree
 from seqmine_spark.mining.workspace import Mode
 
 ROW_WORK = 1500

@@ -8,9 +8,10 @@ from seqmine_spark.kernels import search as kernel
 from seqmine_spark.kernels.jit import Array, Record
 from seqmine_spark.kernels.state import FREE, NODE, Output
 from seqmine_spark.mining.arrays import pooled
+from seqmine_spark.mining.guide import Guide
 from seqmine_spark.mining.index import Index
 from seqmine_spark.mining.problem import Problem
-from seqmine_spark.mining.tree import ROOT, Guide, Tree
+from seqmine_spark.mining.tree import ROOT, Tree
 from seqmine_spark.mining.workspace import Mode, enlarged, set_out
 
 _ROWS_IN_A_BATCH = 1 << 16

@@ -13,13 +13,15 @@ from seqmine_spark.mining.census import SEQUENCES, Census
 from seqmine_spark.mining.counting import aligned, count, total
 from seqmine_spark.mining.estimate import estimate
 from seqmine_spark.mining.guard import GuardedSearch, guard
+from seqmine_spark.mining.guide import Guide
 from seqmine_spark.mining.index import Index
 from seqmine_spark.mining.measure import Measure
 from seqmine_spark.mining.modes import prepare
-from seqmine_spark.mining.problem import Problem, Reach
+from seqmine_spark.mining.problem import Problem
+from seqmine_spark.mining.reach import Reach
 from seqmine_spark.mining.search import Search
 from seqmine_spark.mining.threads import search_on_threads
-from seqmine_spark.mining.tree import Guide, Tree
+from seqmine_spark.mining.tree import Tree
 from seqmine_spark.mining.workspace import Mode
 from seqmine_spark.options import Query
 

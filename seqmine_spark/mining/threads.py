@@ -6,8 +6,9 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from seqmine_spark.mining.guide import Guide
 from seqmine_spark.mining.search import Search
-from seqmine_spark.mining.tree import Guide, Tree
+from seqmine_spark.mining.tree import Tree
 
 Result = TypeVar("Result")
 

@@ -45,10 +45,6 @@ class Limits(Options):
     def limits(self) -> "Limits":
         return Limits.among(vars(self))
 
-    @property
-    def is_timed(self) -> bool:
-        return (self.min_gap, self.max_gap, self.max_span) != (None, None, None)
-
     def _require_order(self, lower: str, upper: str) -> None:
         low, high = getattr(self, lower), getattr(self, upper)
         if low is None or high is None:

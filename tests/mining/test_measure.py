@@ -11,7 +11,8 @@ from seqmine_spark.analysis.utility import in_units, utility_batches
 from seqmine_spark.mining.building import Events, build
 from seqmine_spark.mining.census import Census
 from seqmine_spark.mining.measure import UNITS, Measure
-from seqmine_spark.mining.problem import Problem, Reach
+from seqmine_spark.mining.problem import Problem
+from seqmine_spark.mining.reach import Reach
 from seqmine_spark.mining.solver import solve, solve_top
 from seqmine_spark.options import Query, Scope
 from seqmine_spark.options.time_scale import WHOLE_NUMBERS

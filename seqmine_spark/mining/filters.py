@@ -1,0 +1,65 @@
+"""The items that a query's filters name, and where they stand in a block."""
+
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from seqmine_spark.errors import OptionError, warn
+from seqmine_spark.kernels.jit import Array
+from seqmine_spark.mining.block import Block
+from seqmine_spark.mining.census import Census
+from seqmine_spark.options import Scope
+from seqmine_spark.options.query import ITEM_FILTERS
+
+
+def filter_items(scope: Scope, item_type: pa.DataType) -> dict[str, pa.Array]:
+    """The items of each filter that was given, in the type of the data."""
+    return {
+        name: pc.unique(pa.concat_arrays([as_value(name, item, item_type) for item in items]))
+        for name in ITEM_FILTERS
+        if (items := getattr(scope, name))
+    }
+
+
+def watched_items(scope: Scope, item_type: pa.DataType) -> pa.Array:
+    return pa.concat_arrays([pa.array([], item_type), *filter_items(scope, item_type).values()])
+
+
+def warn_of_absent_items(scope: Scope, census: Census) -> None:
+    for name, items in filter_items(scope, census.items.type).items():
+        for item in items.filter(pc.invert(pc.is_in(items, value_set=census.items))).to_pylist():
+            warn(f"{name} names {item!r}, which never occurs. Check its spelling.")
+
+
+def as_value(name: str, item: Any, item_type: pa.DataType) -> pa.Array:
+    """The value of an option, which may be text, as an array of one in the type of a column."""
+    try:
+        given = pa.array([item])
+        if pa.types.is_timestamp(item_type) and isinstance(item, str):
+            given = pa.array([datetime.fromisoformat(item)])
+        return given.cast(item_type)
+    except (ValueError, NotImplementedError, OverflowError):
+        raise OptionError(
+            f"{name} names {item!r}, but the column has type {item_type}. Give such a value."
+        ) from None
+
+
+def _steps_with(block: Block, items: pa.Array) -> Array:
+    """The steps that hold one of the items, ascending, between two that lie outside every sequence."""
+    wanted = pc.is_in(block.items, value_set=items).to_numpy(False)
+    events = np.flatnonzero(wanted.take(block.codes)).astype(np.uint32)
+    steps = np.searchsorted(block.step_offsets, events, "right") - 1
+    return np.concatenate([[-1], steps, [len(block.step_offsets) - 1]])
+
+
+def first_step_with(block: Block, items: pa.Array) -> Array:
+    steps = _steps_with(block, items)
+    return steps[np.searchsorted(steps, block.sequence_offsets[:-1])].astype(np.uint32)
+
+
+def past_last_step_with(block: Block, items: pa.Array) -> Array:
+    steps = _steps_with(block, items)
+    return (steps[np.searchsorted(steps, block.sequence_offsets[1:]) - 1] + 1).astype(np.uint32)
