@@ -14,21 +14,25 @@ def count_items(codes: Array, step_offsets: Array, sequence_offsets: Array, coun
 
     Returns whether the codes ascend within every step.
     """
-    ascending = True
     for sequence in range(len(sequence_offsets) - 1):
-        first, last = wide(sequence_offsets[sequence]), wide(sequence_offsets[sequence + 1])
-        start, end = wide(step_offsets[first]), wide(step_offsets[last])
-        for event in range(start, end):
-            count = counts[codes[event]]
+        first, last = sequence_offsets[sequence], sequence_offsets[sequence + 1]
+        for code in codes[step_offsets[first] : step_offsets[last]]:
+            count = counts[code]
             count.sequences += count.seen_in != sequence + 1
             count.events += 1
             count.seen_in = sequence + 1
-        if end - start > last - first:
-            for step in range(first, last):
-                for event in range(wide(step_offsets[step]) + 1, wide(step_offsets[step + 1])):
-                    counts[codes[event]].joined += 1
-                    ascending &= codes[event - 1] < codes[event]
-    return ascending
+    if len(codes) == len(step_offsets) - 1:
+        return True
+    # Count every event, and then take back those that open a step: no loop has a step's uneven length.
+    falls = 0
+    for event in range(1, len(codes)):
+        falls += codes[event - 1] >= codes[event]
+    for code in range(len(counts)):
+        counts[code].joined = counts[code].events
+    for event in step_offsets[:-1]:
+        counts[codes[event]].joined -= 1
+        falls -= (event > 0) & (codes[wide(event) - 1] >= codes[event])
+    return falls == 0
 
 
 @kernel
@@ -58,6 +62,24 @@ def recode(
             kept_step_offsets[steps + 1] = events
             steps += events > before
         kept_sequence_offsets[sequence + 1] = steps
+
+
+@kernel
+def narrow(
+    codes: Array, step_offsets: Array, wanted: Array, bounds: Array, limits: Array, stride: int
+) -> None:
+    """Move each bound, a step at a time, to the first step that has a wanted code, or else to its limit.
+
+    With a stride of -1, a bound stands just past its step.
+    """
+    for sequence in range(len(bounds)):
+        bound, found = wide(bounds[sequence]), False
+        while not found and (wide(limits[sequence]) - bound) * stride > 0:
+            step = bound - (stride < 0)
+            for event in range(wide(step_offsets[step]), wide(step_offsets[step + 1])):
+                found |= wanted[codes[event]]
+            bound += stride
+        bounds[sequence] = bound - stride * found
 
 
 @kernel

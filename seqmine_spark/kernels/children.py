@@ -3,7 +3,7 @@
 from seqmine_spark.kernels.database import JOINS, Database
 from seqmine_spark.kernels.giants import giants_holding
 from seqmine_spark.kernels.jit import Array, Record, inlined, kernel, routine, wide
-from seqmine_spark.kernels.state import ALWAYS, FREE, Counters, Giants, Projection, Stack
+from seqmine_spark.kernels.state import ALWAYS, FREE, Counters, Giants, Projection, Stack, Workspace
 from seqmine_spark.kernels.tables import NO_SLOT, Table
 from seqmine_spark.kernels.vectors import popcount
 
@@ -14,6 +14,7 @@ TEST_WORK = 8
 NODE_WORK = 100
 # One more horizontal level also makes the tables below it narrower, so it gets a discount.
 PATIENCE = 0.6
+FORESIGHT = 0.2
 
 
 @inlined
@@ -42,12 +43,12 @@ def mark_pairs(nodes: Array, alphabet: int, pairs: Array) -> None:
 
 @inlined
 def offer_counted(
-    counters: Counters, touched: int, guide: Array, children: Array, node: Record, least: int
+    counters: Counters, frequent: int, guide: Array, children: Array, node: Record, least: int
 ) -> None:
     """List the children from a horizontal count."""
     if node.guide == FREE:
-        for index in range(touched):
-            token = wide(counters.touched[index])
+        for index in range(frequent):
+            token = wide(counters.frequent[index])
             offer(children, node, token, wide(counters.of_token[token].sequences), FREE, least)
     else:
         for index in range(wide(guide[node.guide].children_from), wide(guide[node.guide].children_to)):
@@ -56,13 +57,13 @@ def offer_counted(
 
 
 @inlined
-def offer_tested(
-    table: Table, slot_of: Array, pairs: Array, guide: Array, stack: Stack, depth: int, settings: Record
-) -> int:
+def offer_tested(table: Table, space: Workspace, depth: int, roles: int) -> int:
     """List the children by testing candidates in the table. Returns the number of tests.
 
-    Without a guide, only an item that extends the parent can extend the child.
+    Without a guide, only an item that extends the parent can extend the child. Given `roles`, only
+    the items that have one of them are tested.
     """
+    settings, stack, guide, pairs = space.settings[0], space.stack, space.guide, space.pairs
     node, parent, children = stack.frames[depth], stack.frames[depth - 1], stack.children
     level, least = depth - settings.table_base, least_support(node, settings)
     guided, can_join, tests = node.guide != FREE, node.itemset_size < settings.max_itemset_size, 0
@@ -75,13 +76,13 @@ def offer_tested(
                 if token <= node.token or (token ^ node.token) & JOINS:
                     continue
                 token |= JOINS
-            if token & JOINS != joins:
+            if token & JOINS != joins or (roles and not stack.items[token >> 1].role & roles):
                 continue
             if len(pairs):
                 word, bit = _pair_bit(pairs, node.token >> 1, token, settings.alphabet)
                 if not pairs[word] & bit:
                     continue
-            support = table.support(level, wide(slot_of[token >> 1]), joins == 1)
+            support = table.support(level, wide(space.projection.slot_of[token >> 1]), joins == 1)
             offer(children, node, token, support, index if guided else FREE, least)
             tests += 1
     return tests
@@ -132,11 +133,13 @@ def prefers_table(
     for slot in range(settings.slots):
         projection.slot_of[projection.item_of[slot]] = NO_SLOT
     settings.slots = events = supports = 0
+    squares = 0.0
     for index in range(node.children_from, node.children_to):
         child = stack.children[index]
         _give_slot(projection, wide(child.token) >> 1, settings)
         events += wide(counters[child.token].ends)
         supports += wide(child.support)
+        squares += float(child.support) ** 2
     tests = settings.slots * (node.children_to - node.children_from)
     if node.guide != FREE:
         tests, start, stop = 0, node.guide, node.guide + 1
@@ -150,6 +153,9 @@ def prefers_table(
 
     vectors = 1 + node.support * settings.vectors_per_sequence + events * settings.vectors_per_event
     vertical = tests * (vectors + TEST_WORK) + 4 * settings.slots * vectors
+    # The children's tables would be narrower, and their subtrees are likely as large as their neighbours'.
+    narrowing = 1 - squares / max(supports, 1) / node.support * (2 / 3 if settings.vectors_per_event else 1)
+    vertical += FORESIGHT * node.last_tests * vectors * narrowing
     horizontal = supports * (END_WORK + EVENT_WORK * read / node.support / 2)
     settings.vectors = vectors
     return bool(settings.tables == ALWAYS or vertical < PATIENCE * horizontal)

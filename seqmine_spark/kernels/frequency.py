@@ -6,7 +6,7 @@ They start horizontally, and a subtree goes into the table once that is cheaper.
 from seqmine_spark.kernels import absorption, children, prefixspan, steering
 from seqmine_spark.kernels.database import JOINS, Database
 from seqmine_spark.kernels.giants import giants_holding
-from seqmine_spark.kernels.jit import Array, Record, inlined, wide
+from seqmine_spark.kernels.jit import Array, inlined, wide
 from seqmine_spark.kernels.state import FREE, NEVER, Workspace
 from seqmine_spark.kernels.tables import Table, gather, replaceable
 from seqmine_spark.kernels.vectors import lowest_bit, popcount
@@ -21,6 +21,10 @@ def locate(table: Table, db: Database, space: Workspace, depth: int) -> bool:
     node.giants = giants_holding(db, space.giants, frames, depth, settings) if frames[depth - 1].giants else 0
     if depth == 1:
         node.support = prefixspan.first_ends(db, space.ends, node, settings.all_ends) + popcount(node.giants)
+    if node.missing and not node.in_table:
+        node.support = prefixspan.keep_before(db.links, space.ends, space.last_required, node) + popcount(
+            node.giants
+        )
     node.worth = node.support
     if node.support < settings.threshold:
         return False
@@ -45,40 +49,39 @@ def expand(table: Table, db: Database, space: Workspace, depth: int) -> None:
     """List the frequent children of the pattern at `depth`, ready to be located."""
     settings, stack, guide = space.settings[0], space.stack, space.guide
     node = stack.frames[depth]
-    joins, touched, read = node.itemset_size < settings.max_itemset_size, 0, 0
+    listed, lacking = 0, steering.lacking_roles(node) if settings.hereditary and node.guide == FREE else 0
+    node.last_tests, node.tests_before = settings.tests - node.tests_before, settings.tests
     if node.in_table:
-        tests = children.offer_tested(
-            table, space.projection.slot_of, space.pairs, guide, stack, depth, settings
-        )
-        settings.work += (tests + 2) * (int(settings.vectors) + children.TEST_WORK)
+        # The few items that a filter still asks for are tested first, since most nodes have none.
+        for roles in (lacking, 0):
+            node.children_to = node.children_from
+            tests = children.offer_tested(table, space, depth, roles)
+            settings.tests += tests
+            settings.work += (tests + 2) * (int(settings.vectors) + children.TEST_WORK)
+            if not roles or not steering.can_pass_below(node, stack.children, stack.items):
+                break
     else:
-        touched, read = prefixspan.count_extensions(
-            db.tokens, db.links, space.ends, space.extensions, space.counters, node, joins
-        )
-        least = children.least_support(node, settings)
-        children.offer_counted(space.counters, touched, guide, stack.children, node, least)
-        settings.work += read * children.EVENT_WORK + (node.ends_to - node.ends_from) * children.END_WORK
+        joins, least = node.itemset_size < settings.max_itemset_size, children.least_support(node, settings)
+        listed = prefixspan.list_extensions(db.tokens, db.links, space.ends, space.extensions, node, joins)
+        frequent = prefixspan.count_extensions(space.extensions, listed, space.counters, least)
+        children.offer_counted(space.counters, frequent, guide, stack.children, node, least)
+        settings.work += listed * children.EVENT_WORK + (node.ends_to - node.ends_from) * children.END_WORK
     if node.giants:
         children.add_giants(db, space.giants, stack, depth, settings)
-    if _may_be_dead_end(node, settings) and not steering.can_pass_below(node, stack.children, stack.items):
+    if lacking and not steering.can_pass_below(node, stack.children, stack.items):
         node.children_to = node.children_from
     if not node.in_table:
         counters = space.counters.of_token
         if node.children_to > node.children_from:
             if settings.tables != NEVER and children.prefers_table(
-                space.projection, counters, guide, stack, depth, read, settings
+                space.projection, counters, guide, stack, depth, listed, settings
             ):
                 node.in_table = _load_table(db, table, space, depth)
             if not node.in_table:
                 prefixspan.project(
-                    space.extensions, read, space.ends, counters, stack.children, node, settings.all_ends
+                    space.extensions, listed, space.ends, counters, stack.children, node, settings.all_ends
                 )
-        prefixspan.clear(space.counters, touched)
-
-
-@inlined
-def _may_be_dead_end(node: Record, settings: Record) -> bool:
-    return bool((node.missing > 0 or not node.ended) and settings.hereditary and node.guide == FREE)
+        prefixspan.clear(counters, space.extensions.tokens, listed)
 
 
 @inlined

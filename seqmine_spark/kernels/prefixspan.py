@@ -5,10 +5,15 @@ each frequent one its own ends. In `a (bc) a | b c | (ab)`, the pattern `b` ends
 and the list has `(bc)`, `b a` and `b c`, which end at 2, 3 and 5.
 """
 
+import numpy as np
+
 from seqmine_spark.kernels import vectors as v
 from seqmine_spark.kernels.database import JOINS, Database
 from seqmine_spark.kernels.jit import Array, Record, inlined, routine, wide
 from seqmine_spark.kernels.state import Counters, Ends, Extensions
+
+# How many ends ahead the memory is asked for. Past a node's last end come those of its next sibling.
+_AHEAD = 12
 
 
 @routine
@@ -18,6 +23,7 @@ def first_ends(db: Database, ends: Ends, node: Record, all_ends: bool) -> int:
     support, previous = 0, -1
     for entry in range(wide(db.item_offsets[item]), wide(db.item_offsets[item + 1])):
         event = db.by_item[entry]
+        v.prefetch(db.links, wide(db.by_item[min(entry + 4 * _AHEAD, len(db.by_item) - 1)]))
         sequence = wide(db.links[event].sequence)
         ends.events[at] = event
         if len(db.span_to):
@@ -26,6 +32,24 @@ def first_ends(db: Database, ends: Ends, node: Record, all_ends: bool) -> int:
         support += sequence != previous
         previous = sequence
     node.ends_from, node.ends_to, node.ends_top = node.ends_top, at, at
+    return support
+
+
+@routine
+def keep_before(links: Array, ends: Ends, deadlines: Array, node: Record) -> int:
+    """Drop the ends that are not before their sequence's deadline. Returns the sequences that keep one."""
+    kept, support, previous = node.ends_from, 0, -1
+    for at in range(node.ends_from, node.ends_to if len(deadlines) else 0):
+        event = ends.events[at]
+        sequence = wide(links[event].sequence)
+        ends.events[kept] = event
+        if len(ends.span_to):
+            ends.span_to[kept] = ends.span_to[at]
+        is_early = event < deadlines[sequence]
+        kept += is_early
+        support += is_early & (sequence != previous)
+        previous = sequence
+    node.ends_to = kept
     return support
 
 
@@ -45,14 +69,15 @@ def window(links: Array, ends: Ends, at: int, stop: int) -> tuple[int, int]:
 
 
 @inlined
-def count_token(counters: Counters, token: int, stamp: int, touched: int) -> int:
+def count_token(counters: Counters, token: int, stamp: int, least: int, frequent: int) -> int:
+    """Count one end, and note the token as it reaches `least` sequences. Returns how many are noted."""
     counter = counters.of_token[token]
-    counters.touched[touched] = token
-    touched += wide(counter.ends == 0)
-    counter.sequences += counter.seen_in != stamp
+    is_new = counter.seen_in != stamp
+    sequences = wide(counter.sequences) + is_new
+    counter.sequences, counter.seen_in = sequences, stamp
     counter.ends += 1
-    counter.seen_in = stamp
-    return touched
+    counters.frequent[frequent] = token
+    return frequent + wide(is_new & (sequences == least))
 
 
 @inlined
@@ -70,15 +95,20 @@ def _list(tokens: Array, listed: Extensions, size: int, first: int, past: int, j
 
 
 @inlined
-def count_extensions(
-    tokens: Array, links: Array, ends: Ends, listed: Extensions, counters: Counters, node: Record, joins: bool
-) -> tuple[int, int]:
-    """List every one-item extension of every end, and count them. Returns the tokens touched and the size."""
-    touched = size = 0
-    stop = node.ends_to
+def list_extensions(
+    tokens: Array, links: Array, ends: Ends, listed: Extensions, node: Record, joins: bool
+) -> int:
+    """List every one-item extension of every end. Returns how many there are."""
+    size, stop = 0, node.ends_to
     for at in range(node.ends_from, stop):
         end, before = wide(ends.events[at]), size
-        stamp = wide(links[end].sequence) + 1
+        stamp, coming = (
+            wide(links[end].sequence) + 1,
+            wide(ends.events[min(at + _AHEAD, len(ends.events) - 1)]),
+        )
+        v.prefetch(links, coming)
+        v.prefetch(tokens, coming)
+        v.prefetch(tokens, coming + v.INDEX_LANES)
         if joins:
             size = _list(tokens, listed, size, end + 1, wide(links[end].step_end), JOINS, stamp)
         first, past = window(links, ends, at, stop)
@@ -86,9 +116,18 @@ def count_extensions(
         if len(ends.span_to):
             for entry in range(before, size):
                 listed.span_to[entry] = ends.span_to[at]
+    return size
+
+
+@inlined
+def count_extensions(listed: Extensions, size: int, counters: Counters, least: int) -> int:
+    """Returns the number of tokens that `least` sequences have."""
+    frequent = 0
     for entry in range(size):
-        touched = count_token(counters, wide(listed.tokens[entry]), wide(listed.stamps[entry]), touched)
-    return touched, size
+        frequent = count_token(
+            counters, wide(listed.tokens[entry]), wide(listed.stamps[entry]), least, frequent
+        )
+    return frequent
 
 
 @inlined
@@ -125,9 +164,10 @@ def project(
 
 
 @inlined
-def clear(counters: Counters, touched: int) -> None:
-    for index in range(touched):
-        counter = counters.of_token[counters.touched[index]]
+def clear(counters: Array, tokens: Array, size: int) -> None:
+    """Zero the counters of the first `size` tokens, or all of them if that is quicker."""
+    for index in range(min(size, len(counters))):
+        counter = counters[tokens[index] if size < len(counters) else np.uint32(index)]
         counter.sequences = counter.ends = counter.seen_in = counter.cursor = 0
 
 

@@ -38,6 +38,7 @@ SETTINGS = fields(
     depth="i8",
     found="i8",
     work="i8",
+    tests="i8",  # in tables
     table_base="i8",  # the depth that is level 0 of the table
     slots="i8",
     vectors="f8",  # in a row of the table
@@ -67,6 +68,8 @@ FRAME = fields(
     stop_child="i8",
     guide="i8",
     row="i8",
+    tests_before="i8",  # the count of tests when the search got here
+    last_tests="i8",  # made since it got to the previous node of this depth
     weight="f8",
 )
 CHILD = fields(token="u4", support="u4", ends_from="u4", ends_to="u4", guide="i4")
@@ -101,7 +104,8 @@ class Counters(NamedTuple):
     """Scratch for one horizontal pass; all zero between passes."""
 
     of_token: Array
-    touched: Array
+    frequent: Array
+    """The tokens that have reached the support in question."""
 
 
 class Stack(NamedTuple):
@@ -154,3 +158,5 @@ class Workspace(NamedTuple):
     heap: Array
     strata: Array
     marks: Array
+    last_required: Array
+    """For each sequence, its last event with an item of must_contain."""

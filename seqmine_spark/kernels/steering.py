@@ -38,6 +38,12 @@ def passes(node: Record, depth: int, settings: Record) -> bool:
     )
 
 
+@inlined
+def lacking_roles(node: Record) -> int:
+    """The roles that later items must have for a longer pattern to pass."""
+    return int(REQUIRED * (node.missing > 0) | ENDS * (not node.ended))
+
+
 @routine
 def can_pass_below(node: Record, children: Array, items: Array) -> bool:
     """In a hereditary search, whatever item comes later is among the children already."""

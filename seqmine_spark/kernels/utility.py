@@ -76,7 +76,7 @@ class Utilities(NamedTuple):
         children = space.stack.children
         if node.guide == FREE:
             for index in range(touched):
-                token = wide(space.counters.touched[index])
+                token = wide(space.counters.frequent[index])
                 offer(children, node, token, 0, FREE, self.bounds[token].total < settings.threshold)
         else:
             for index in range(
@@ -89,7 +89,7 @@ class Utilities(NamedTuple):
         if node.children_to > node.children_from:
             prefixspan.make_room(counters, children, node, True)
             _extend(self, db, space, depth, True)
-        prefixspan.clear(space.counters, touched)
+        prefixspan.clear(counters, space.counters.frequent, touched)
 
     def add_up(self, db: Database, space: Workspace, depth: int, tally: Array) -> None:
         prefixspan.tally_ends(db.links, db.keys, space.ends.events, space.stack.frames[depth], tally)
@@ -205,7 +205,7 @@ def _extend_run(
                 token, own = wide(db.tokens[extension]) & ~JOINS | joins, before + self.of_event[extension]
                 counter = space.counters.of_token[token]
                 if not delivers:
-                    touched = prefixspan.count_token(space.counters, token, 1, touched)
+                    touched = prefixspan.count_token(space.counters, token, 1, 1, touched)
                     _add_best(
                         self.bounds[token], own + self.to_come[extension], stamp, space.settings[0].tick
                     )

@@ -85,6 +85,19 @@ def _storer(whole_vectors: bool) -> Any:
     return intrinsic(store)
 
 
+def _prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Start to bring an element into the cache. The index may lie outside the array."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        element = builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[1]])
+        address, word = builder.bitcast(element, cgutils.voidptr_t), ir.IntType(32)
+        for_reading, keep_close, is_data = word(0), word(3), word(1)
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, for_reading, keep_close, is_data)
+        return context.get_dummy_value()
+
+    return types.none(array, types.int64), emit
+
+
 def _lane_numbers(typing: Any, array: Any) -> Any:
     shape = _llvm(array.dtype.bitwidth)
     return _operation(Vector(array.dtype.bitwidth), (array,), lambda *_: shape(list(range(shape.count))))
@@ -133,6 +146,7 @@ def _unary(result: Any, argument: Any, name: str, *flags: Any) -> Any:
 load, store = _loader(whole_vectors=True), _storer(whole_vectors=True)
 load_at, store_at = _loader(whole_vectors=False), _storer(whole_vectors=False)
 splat, select, lane_numbers = intrinsic(_splat), intrinsic(_select), intrinsic(_lane_numbers)
+prefetch = intrinsic(_prefetch)
 less, equal = _comparison("<"), _comparison("==")
 both, either, differ = _lanewise(ir.IRBuilder.and_), _lanewise(ir.IRBuilder.or_), _lanewise(ir.IRBuilder.xor)
 plus, minus = _lanewise(ir.IRBuilder.add), _lanewise(ir.IRBuilder.sub)

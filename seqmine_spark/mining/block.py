@@ -78,6 +78,15 @@ class Block:
             self.sequence_offsets[1:] if past_steps is None else past_steps,
         )
 
+    def without_rare(self, sequences: int) -> "Block":
+        """The same codes, without the items of fewer sequences, if that drops enough to pay for a copy."""
+        counts, _ = self.counted
+        is_rare = counts["sequences"] < sequences
+        if counts["events"][is_rare].sum() <= len(self.codes) // 8:
+            return self
+        new_code = np.where(is_rare, DROPPED, np.arange(len(is_rare))).astype(np.uint32)
+        return self._copy(self.items, new_code, self.sequence_offsets[:-1], self.sequence_offsets[1:])
+
     def take(self, sequences: Array | slice) -> "Block":
         first, past = self.sequence_offsets[:-1][sequences], self.sequence_offsets[1:][sequences]
         taken = self._copy(self.items, np.arange(len(self.items), dtype=np.uint32), first, past)

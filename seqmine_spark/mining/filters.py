@@ -3,11 +3,11 @@
 from datetime import datetime
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from seqmine_spark.errors import OptionError, warn
+from seqmine_spark.kernels.blocks import narrow
 from seqmine_spark.kernels.jit import Array
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.census import Census
@@ -47,19 +47,17 @@ def as_value(name: str, item: Any, item_type: pa.DataType) -> pa.Array:
         ) from None
 
 
-def _steps_with(block: Block, items: pa.Array) -> Array:
-    """The steps that hold one of the items, ascending, between two that lie outside every sequence."""
-    wanted = pc.is_in(block.items, value_set=items).to_numpy(False)
-    events = np.flatnonzero(wanted.take(block.codes)).astype(np.uint32)
-    steps = np.searchsorted(block.step_offsets, events, "right") - 1
-    return np.concatenate([[-1], steps, [len(block.step_offsets) - 1]])
-
-
 def first_step_with(block: Block, items: pa.Array) -> Array:
-    steps = _steps_with(block, items)
-    return steps[np.searchsorted(steps, block.sequence_offsets[:-1])].astype(np.uint32)
+    """For each sequence, the first step that holds one of the items, or else its end."""
+    return _narrowed(block, items, block.sequence_offsets[:-1], block.sequence_offsets[1:], 1)
 
 
 def past_last_step_with(block: Block, items: pa.Array) -> Array:
-    steps = _steps_with(block, items)
-    return (steps[np.searchsorted(steps, block.sequence_offsets[1:]) - 1] + 1).astype(np.uint32)
+    """For each sequence, the step after the last that holds one of the items, or else its start."""
+    return _narrowed(block, items, block.sequence_offsets[1:], block.sequence_offsets[:-1], -1)
+
+
+def _narrowed(block: Block, items: pa.Array, bounds: Array, limits: Array, stride: int) -> Array:
+    wanted, bounds = pc.is_in(block.items, value_set=items).to_numpy(False, writable=True), bounds.copy()
+    narrow(block.codes, block.step_offsets, wanted, bounds, limits, stride)
+    return bounds

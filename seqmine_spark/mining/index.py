@@ -8,7 +8,7 @@ from seqmine_spark.kernels.database import LINK, Database, first_beyond, group_b
 from seqmine_spark.kernels.giants import MAX_GIANTS
 from seqmine_spark.kernels.jit import Array
 from seqmine_spark.kernels.vectors import INDEX_LANES
-from seqmine_spark.mining.arrays import owners
+from seqmine_spark.mining.arrays import owners, ranges
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.reach import Reach
 
@@ -61,6 +61,13 @@ class Index:
     def can_join(self, threshold: int) -> bool:
         """Whether an itemset of two items might be frequent."""
         return self.largest_itemset > 1 and int(self.block.counted[0]["joined"].max()) >= threshold
+
+    def last_events(self, items: Array) -> Array:
+        """For each sequence but the giants, its last event with one of these codes. Empty for no codes."""
+        db, last = self.database, np.zeros(len(self.block) if len(items) else 0, np.uint32)
+        events = db.by_item[ranges(db.item_offsets[items], db.item_offsets[items + 1])]
+        np.maximum.at(last, db.links["sequence"][events], events)
+        return last
 
     def longest_pattern(self, threshold: int) -> int:
         sizes = np.diff(self.block.event_offsets)

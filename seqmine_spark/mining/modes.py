@@ -17,6 +17,7 @@ def prepare(block: Block, problem: Problem, absorbs: bool = False) -> tuple[Inde
     """Index a restricted block for a free search, which absorbs if that is asked for and sound."""
     query = problem.query
     absorbs = absorbs and query.kind in ("closed", "maximal")
+    block = block.without_rare(problem.least_sequences)  # a filter or a projection leaves many items rare
     # Giants must be too few to make a pattern frequent on their own, and absorption reads every end.
     index = Index(block, problem.reach, max_giants=0 if absorbs else problem.least_sequences // 2)
     mode = Mode(

@@ -73,6 +73,7 @@ def set_out(index: Index, problem: Problem, mode: Mode, longest: int) -> tuple[W
         heap=np.zeros(mode.top_k, np.int64),
         strata=np.zeros(STRATA if mode.sample_size else 0, state.STRATUM),
         marks=np.zeros(PLACES * alphabet if mode.absorbs else 0, np.int64),
+        last_required=index.last_events(np.flatnonzero(problem.roles & state.REQUIRED)),
     )
     return _with_room_noted(space, events), _table(index, problem, space)
 
