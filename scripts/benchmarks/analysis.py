@@ -122,7 +122,7 @@ def growth(bench, spark):
             {"label": F.hash("user_id") % 2 == 0, "price": F.abs(F.hash("page") % 10) + 1}
         )
         db, query = sm.from_events(priced, **columns), {"min_support": 0.01}
-        rules = db.rules(**query, min_confidence=0.4).limit(2000).localCheckpoint()
+        rules = db.rules(**query, min_confidence=0.1).limit(2000).localCheckpoint()
         some = db.patterns(top_k=50, min_length=3).localCheckpoint()
         questions = {
             "rules": (db.rules, [], query),

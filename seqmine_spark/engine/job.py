@@ -63,7 +63,7 @@ def _frequent(snapshot: Snapshot, problem: Problem, census: Census, block_of: Bl
         return Found(snapshot.shards.flat_map(lambda _: []), problem.items, threshold, 0, is_empty=True)
     blocks = snapshot.shards.map(lambda shard: (shard.facts.number, problem.restrict(block_of(shard))))
     if query.algorithm == "gsp":
-        candidates = level_by_level(blocks.keep(), problem, snapshot)
+        candidates = level_by_level(tasks.kept(blocks), problem, snapshot)
     elif census.events <= problem.capacity:
         whole = blocks.gather(lambda parts: Projection(0, tasks.in_order(parts)))
         candidates = tasks.search(whole, 1, problem, snapshot.cores)

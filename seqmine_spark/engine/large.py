@@ -5,9 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from seqmine_spark.engine import tasks
 from seqmine_spark.engine.counting import summed
 from seqmine_spark.engine.parcels import Parcels
 from seqmine_spark.engine.shards import Facts
+from seqmine_spark.engine.snapshot import largest
 from seqmine_spark.engine.splitting import by_splitting
 from seqmine_spark.engine.tasks import Candidates, NumberedBlocks
 from seqmine_spark.mining import kinds
@@ -29,7 +31,7 @@ _DEVIATIONS_BELOW = 3
 def mine(blocks: NumberedBlocks, problem: Problem, facts: list[Facts], cores: int) -> Candidates:
     if problem.query.kind != "all":
         blocks = blocks.map(lambda numbered: (numbered[0], kinds.signed(numbered[1], seed=numbered[0])))
-    blocks = blocks.keep()
+    blocks = tasks.kept(blocks)
     sequences = sum(shard.sequences for shard in facts)
     expected = expect(blocks, problem, facts)
     is_even = (
@@ -45,7 +47,7 @@ def mine(blocks: NumberedBlocks, problem: Problem, facts: list[Facts], cores: in
 
 def expect(blocks: NumberedBlocks, problem: Problem, facts: list[Facts]) -> float:
     """The number of frequent patterns, as one shard suggests. Refuses a search that is clearly too large."""
-    sample, grain = max(facts, key=lambda shard: shard.sequences), _grain(problem)
+    sample, grain = largest(facts), _grain(problem)
     scaled = problem.threshold * sample.sequences / sum(shard.sequences for shard in facts)
     sure = min(problem.threshold, math.ceil(scaled + 2 * math.sqrt(scaled * grain) + 2 * grain))
 
@@ -60,9 +62,7 @@ def expect(blocks: NumberedBlocks, problem: Problem, facts: list[Facts]) -> floa
         return estimate(index, local, mode, problem.query.max_patterns).visited
 
     with stage("estimate"):
-        return sum(
-            blocks.flat_map(lambda each: [probe(each[1])] if each[0] == sample.number else []).collect()
-        )
+        return sum(blocks.only(sample.number).map(lambda numbered: probe(numbered[1])).collect())
 
 
 def _grain(problem: Problem) -> int:

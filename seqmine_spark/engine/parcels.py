@@ -1,20 +1,20 @@
 """Python values spread over a cluster, on `mapInArrow` alone.
 
-The JVM charges for each row and each task, so data travels as a few large pickled rows, and steps that
+The JVM charges for each row and each task, so data travels as a few large pickled values, and steps that
 follow each other without a shuffle run in one task.
 """
 
 import itertools
-import pickle
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import StructType
 
+from seqmine_spark.engine import chunks
 from seqmine_spark.engine.failures import own_errors
 from seqmine_spark.engine.storage import Lease, Storage, tie
 from seqmine_spark.engine.workers import partition_keys, tune_worker
@@ -24,25 +24,22 @@ U = TypeVar("U")
 V = TypeVar("V")
 Batches = Iterator[pa.RecordBatch]
 
-_SCHEMA = "slot int, key long, value binary"
-_ARROW_SCHEMA = pa.schema({"slot": pa.int32(), "key": pa.int64(), "value": pa.binary()})
-
 
 @dataclass(frozen=True)
 class Parcels(Generic[T]):
     frame: DataFrame
-    read: Callable[[Batches], Iterable[T]]
-    """The Python work that is still to be done on each partition of `frame`."""
+    read: Callable[[Batches], Iterable[Any]]
+    """From the batches of one partition of `frame` to values."""
     storage: Storage
     is_single: bool = False
     leases: tuple[Lease, ...] = ()
+    work: Callable[[Iterable[Any]], Iterable[T]] = iter
+    """What is still to be done to those values."""
 
     def pipe(self, function: Callable[[Iterable[T]], Iterable[U]]) -> "Parcels[U]":
         """Transform each partition's values as one stream."""
-        read = self.read
-        return Parcels(
-            self.frame, lambda batches: function(read(batches)), self.storage, self.is_single, self.leases
-        )
+        work = self.work
+        return replace(cast("Parcels[U]", self), work=lambda values: function(work(values)))
 
     def map(self, function: Callable[[T], U]) -> "Parcels[U]":
         return self.pipe(lambda values: map(function, values))
@@ -63,10 +60,11 @@ class Parcels(Generic[T]):
             in_order = self.pipe(lambda pairs: sorted(pairs, key=lambda pair: pair[0]))
         else:
             slots = partition_keys(partitions)
-            rows = self.to_rows(lambda pair: [_row(pair, slots[pair[0] % partitions], pair[0])], _SCHEMA)
-            in_order = self._of(
-                rows.repartition(partitions, "slot").sortWithinPartitions("key"), partitions == 1
+            rows = self.to_rows(
+                lambda pair: [chunks.as_chunks(pair, slots[pair[0] % partitions], pair[0])], chunks.SCHEMA
             )
+            shuffled = rows.repartition(partitions, chunks.SLOT).sortWithinPartitions(chunks.KEY)
+            in_order = self._of(shuffled, partitions == 1)
         return in_order.pipe(
             lambda pairs: (
                 combine(key, (value for _, value in run))
@@ -78,56 +76,53 @@ class Parcels(Generic[T]):
         return replace(self._of(self._rows().union(other._rows())), leases=self.leases + other.leases)
 
     def pairs(self, other: "Parcels[U]") -> "Parcels[tuple[T, U]]":
-        """Each value with each of the other's. Both should be kept, as they are read many times."""
-        left, right = (
-            side.frame.select(F.col("value").alias(name)) for side, name in ((self, "a"), (other, "b"))
+        """Each value with each of the other's, a partition of which is held at once.
+
+        Both must be settled or, if read more than once, kept. Only work on single values may follow that.
+        """
+        frame, is_single = chunks.paired(self.frame, other.frame), self.is_single and other.is_single
+        joined: Parcels[Any] = Parcels(
+            frame, chunks.pairs_of, self.storage, is_single, self.leases + other.leases
         )
-        read_left, read_right = self.read, other.read
+        left, right = self.work, other.work
+        return joined.flat_map(lambda pair: itertools.product(left([pair[0]]), right([pair[1]])))
 
-        def read(batches: Batches) -> Iterator[tuple[T, U]]:
-            for batch in batches:
-                for row in range(len(batch)):
-                    a, b = (pa.record_batch([column[row : row + 1]], ["value"]) for column in batch.columns)
-                    yield from itertools.product(read_left(iter([a])), read_right(iter([b])))
+    def settle(self) -> "Parcels[T]":
+        """The same values, with the work so far done in a Python pass of its own."""
+        return self._of(self._rows(), self.is_single)
 
-        both_single = self.is_single and other.is_single
-        joined = left.hint("shuffle_replicate_nl").crossJoin(right)
-        return Parcels(joined, read, self.storage, both_single, self.leases + other.leases)
-
-    def keep(self) -> "Parcels[T]":
+    def keep(self, key: Callable[[T], int] = lambda _: 0) -> "Parcels[T]":
         """Compute the values once, for as long as anything made from them is in use."""
-        frame, lease = self.storage.keep(self._rows(), reads_input=not self.leases)
+        whole = self.storage.splits_partitions
+        rows = self.to_rows(lambda value: [chunks.as_chunks(value, 0, key(value), whole)], chunks.SCHEMA)
+        frame, lease = self.storage.keep(rows, reads_input=not self.leases)
         kept = self._of(frame.coalesce(1) if self.is_single else frame, self.is_single)
         return replace(kept, leases=(*self.leases, lease))
 
+    def only(self, key: int) -> "Parcels[T]":
+        """Of kept values, those that were kept under this key. The others never reach Python."""
+        return replace(self, frame=self.frame.where(F.col(chunks.KEY) == key))
+
     def collect(self) -> list[T]:
         with own_errors():
-            return [pickle.loads(row.value) for row in self._rows().collect()]
+            rows = [row.asDict() for row in self._rows().collect()]
+        return list(chunks.values_of([pa.RecordBatch.from_pylist(rows)] if rows else []))
 
     def to_rows(
         self, batches_of: Callable[[T], Iterable[pa.RecordBatch]], schema: StructType | str
     ) -> DataFrame:
-        read = self.flat_map(batches_of).read
+        read, work = self.read, self.flat_map(batches_of).work
 
         def task(batches: Batches) -> Batches:
             tune_worker()
-            yield from read(batches)
+            yield from work(read(batches))
 
         return tie(self.frame.mapInArrow(task, schema), self.leases)
 
     def _rows(self) -> DataFrame:
-        return self.frame if self.read is _unpickled else self.to_rows(lambda value: [_row(value)], _SCHEMA)
+        if self.read is chunks.values_of and self.work is iter:
+            return self.frame
+        return self.to_rows(lambda value: [chunks.as_chunks(value)], chunks.SCHEMA)
 
     def _of(self, rows: DataFrame, is_single: bool = False) -> "Parcels[Any]":
-        return Parcels(rows, _unpickled, self.storage, is_single, self.leases)
-
-
-def _row(value: Any, slot: int = 0, key: int = 0) -> pa.RecordBatch:
-    content = pa.py_buffer(pickle.dumps(value, protocol=5))
-    offsets = pa.array([0, content.size], pa.int32()).buffers()[1]
-    column = pa.Array.from_buffers(pa.binary(), 1, [None, offsets, content])
-    return pa.record_batch([pa.array([slot], pa.int32()), pa.array([key]), column], schema=_ARROW_SCHEMA)
-
-
-def _unpickled(batches: Batches) -> Iterator[Any]:
-    return (pickle.loads(value.as_buffer()) for batch in batches for value in batch["value"])
+        return Parcels(rows, chunks.values_of, self.storage, is_single, self.leases)

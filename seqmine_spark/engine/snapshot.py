@@ -62,14 +62,13 @@ class Snapshot:
                 lambda batch: read(batch["id"].to_pylist())
             )
         pieces = batches.pipe(lambda batches: scatter(batches, ids, size))
-        shards = pieces.group(size, lambda number, pile: assemble(number, pile, ids, gap, collapse))
-        self._keep = shards.keep
+        self._read = pieces.group(size, lambda number, pile: assemble(number, pile, ids, gap, collapse))
         self._facts: list[Facts] | None = None
         self._distinct = 0
 
     @cached_property
     def _kept(self) -> Parcels[Shard]:
-        return self._keep()
+        return self._read.keep(lambda shard: shard.facts.number)
 
     @property
     def shards(self) -> Parcels[Shard]:
@@ -80,8 +79,7 @@ class Snapshot:
     @property
     def sample(self) -> Parcels[Shard]:
         """One shard. Ids are hashed to shards, so this is a random sample."""
-        chosen = max(self.facts, key=lambda facts: facts.sequences).number
-        return self.shards.flat_map(lambda shard: [shard] * (shard.facts.number == chosen))
+        return self.shards.only(largest(self.facts).number)
 
     @property
     def facts(self) -> list[Facts]:
@@ -114,6 +112,10 @@ class Snapshot:
         return (
             Census(self.sequences, Census.total(count.census for count in counts).counts) if counts else None
         )
+
+
+def largest(facts: list[Facts]) -> Facts:
+    return max(facts, key=lambda shard: shard.sequences)
 
 
 def _shards_for(rows: int, cores: int) -> int:

@@ -11,6 +11,7 @@ from pyspark import StorageLevel
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from seqmine_spark.engine.chunks import KEY
 from seqmine_spark.engine.failures import gist, own_errors
 from seqmine_spark.errors import OptionError, OutputError, SeqmineError
 
@@ -27,13 +28,18 @@ class Lease:
 class Storage:
     checkpoint_dir: str | None
 
+    @property
+    def splits_partitions(self) -> bool:
+        """Spark may read a large file in several tasks."""
+        return self.checkpoint_dir is not None
+
     def keep(self, rows: DataFrame, reads_input: bool) -> tuple[DataFrame, Lease]:
         name = uuid.uuid4().hex
         if self.checkpoint_dir is not None:
             return self._written(rows, f"{self.checkpoint_dir.rstrip('/')}/seqmine-{name}"), Lease()
         # Spark shares a cache between equal plans, even after their files have changed.
         unique = (_detached(rows) if reads_input else rows).where(
-            F.concat(F.col("key").cast("string"), F.lit("/")) != name
+            F.concat(F.col(KEY).cast("string"), F.lit("/")) != name
         )
         try:
             cached = unique.persist(StorageLevel.DISK_ONLY)

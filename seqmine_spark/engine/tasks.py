@@ -52,6 +52,10 @@ class Candidates(NamedTuple):
     is_empty: bool = False
 
 
+def kept(blocks: NumberedBlocks) -> NumberedBlocks:
+    return blocks.keep(key=lambda numbered: numbered[0])
+
+
 def in_order(parts: Iterable[tuple[int, Block]]) -> Block:
     """Numbered blocks as one, the same whatever order they arrive in."""
     return Block.concatenate([block for _, block in sorted(parts, key=lambda part: part[0])])

@@ -1,0 +1,82 @@
+"""A pickled value as rows of bounded size, and back.
+
+The JVM holds several copies of a row on its heap, even for seconds after its task has ended, so a large
+value travels in chunks. They share a random `parcel` number, and may arrive in any order.
+"""
+
+import pickle
+import secrets
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+CHUNK_BYTES = 1 << 18
+SCHEMA = "slot int, key long, parcel long, part int, parts int, content binary"
+SLOT, KEY, PARCEL, PART, PARTS, CONTENT = (field.split()[0] for field in SCHEMA.split(","))
+_SIDES = ("left_", "right_")
+
+
+def as_chunks(value: Any, slot: int = 0, key: int = 0, whole: bool = False) -> pa.RecordBatch:
+    content = pa.py_buffer(pickle.dumps(value, protocol=5))
+    starts = np.arange(0, content.size, content.size if whole else CHUNK_BYTES)
+    offsets, parts = pa.py_buffer(np.append(starts, content.size).astype(np.int32)), len(starts)
+    return pa.RecordBatch.from_pydict(
+        {
+            SLOT: np.full(parts, slot, np.int32),
+            KEY: np.full(parts, key, np.int64),
+            PARCEL: np.full(parts, secrets.randbits(63), np.int64),
+            PART: np.arange(parts, dtype=np.int32),
+            PARTS: np.full(parts, parts, np.int32),
+            CONTENT: pa.Array.from_buffers(pa.binary(), parts, [None, offsets, content]),
+        }
+    )
+
+
+def values_of(batches: Iterable[pa.RecordBatch]) -> Iterator[Any]:
+    return (value for (value,) in _assembled(batches, ("",)))
+
+
+def paired(left: DataFrame, right: DataFrame) -> DataFrame:
+    """Rows for `pairs_of`. For each pair, every chunk of one value comes beside the first of the other."""
+    left, right = (
+        frame.select(*(F.col(name).alias(side + name) for name in (PARCEL, PART, PARTS, CONTENT)))
+        for frame, side in zip((left, right), _SIDES, strict=True)
+    )
+    left_is_first, right_is_first = (F.col(side + PART) == 0 for side in _SIDES)
+    contents = {
+        side + CONTENT: F.when(other_is_first, F.col(side + CONTENT))
+        for side, other_is_first in zip(_SIDES, (right_is_first, left_is_first), strict=True)
+    }
+    return left.hint("shuffle_replicate_nl").join(right, left_is_first | right_is_first).withColumns(contents)
+
+
+def pairs_of(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[Any, ...]]:
+    return _assembled(batches, _SIDES)
+
+
+def _assembled(batches: Iterable[pa.RecordBatch], sides: tuple[str, ...]) -> Iterator[tuple[Any, ...]]:
+    """A value for each side, as soon as all their chunks have come."""
+    waiting: dict[tuple[int, ...], list[dict[int, pa.Buffer]]] = defaultdict(lambda: [{} for _ in sides])
+    for batch in batches:
+        parcels, parts, totals = (
+            zip(*(batch[side + name].to_pylist() for side in sides), strict=True)
+            for name in (PARCEL, PART, PARTS)
+        )
+        contents = zip(*(batch[side + CONTENT] for side in sides), strict=True)
+        for name, *row, total in zip(parcels, parts, contents, totals, strict=True):
+            for held, part, content in zip(waiting[name], *row, strict=True):
+                if content.is_valid:
+                    held[part] = content.as_buffer()
+            if tuple(map(len, waiting[name])) == total:
+                yield tuple(map(_unpickled, waiting.pop(name)))
+    if waiting:
+        raise RuntimeError("Spark put the rows of one value into different partitions.")
+
+
+def _unpickled(chunks: dict[int, pa.Buffer]) -> Any:
+    return pickle.loads(b"".join(chunks[part] for part in range(len(chunks))))
