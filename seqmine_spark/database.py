@@ -8,6 +8,7 @@ from pyspark.sql import DataFrame
 
 from seqmine_spark.analysis import matching, rules
 from seqmine_spark.analysis.contrast import contrast
+from seqmine_spark.analysis.features import INDEX, features
 from seqmine_spark.analysis.predict import predict
 from seqmine_spark.analysis.profile import Profile, profile
 from seqmine_spark.analysis.rules import ANTECEDENT, CONFIDENCE, CONSEQUENT
@@ -145,7 +146,7 @@ class SequenceDatabase:
     def features(self, patterns: Patterns, **options: Any) -> DataFrame:
         """For every sequence, the id columns and `features`: a sparse vector of the patterns it holds."""
         frame, checked = self._given(patterns, options)
-        return matching.features(self._snapshot, frame, checked)
+        return features(self._snapshot, frame, checked)
 
     def predict(self, rules: DataFrame, **options: Any) -> DataFrame:
         """For each sequence, the `top_n` consequents that are still to come, each with its best rule."""
@@ -164,7 +165,7 @@ class SequenceDatabase:
         frame = as_frame(patterns, self._rows.frame.sparkSession)
         column, field = pattern_column(frame, PATTERN, self._rows.item_type)
         checked = self._checked(Matching.of(with_inherited_limits(field, options)))
-        return select(frame, column, *{matching.INDEX} & set(frame.columns)), checked
+        return select(frame, column, *{INDEX} & set(frame.columns)), checked
 
     @cached_property
     def _snapshot(self) -> Snapshot:

@@ -13,17 +13,16 @@ from seqmine_spark.engine.counting import count_each
 from seqmine_spark.engine.frames import pattern_field
 from seqmine_spark.engine.given import PATTERNS_IN_A_GROUP
 from seqmine_spark.engine.job import Found
+from seqmine_spark.engine.parcels import Parcels
 from seqmine_spark.engine.snapshot import Snapshot
-from seqmine_spark.kernels.database import JOINS
 from seqmine_spark.kernels.jit import Array
-from seqmine_spark.mining.arrays import slices
-from seqmine_spark.mining.block import Block
+from seqmine_spark.mining.arrays import bundled, slices
 from seqmine_spark.mining.counting import count_given
 from seqmine_spark.mining.guide import Guide
 from seqmine_spark.mining.lists import as_lists
 from seqmine_spark.mining.reach import Reach
 from seqmine_spark.mining.results import RELATIVE_SUPPORT, SUPPORT
-from seqmine_spark.mining.tree import ITEMS_IN_A_BATCH, ROOT, Tree
+from seqmine_spark.mining.tree import ITEMS_IN_A_BATCH, Tree
 from seqmine_spark.options import RuleQuery
 
 ANTECEDENT, CONSEQUENT, CONFIDENCE, LIFT = "antecedent", "consequent", "confidence", "lift"
@@ -41,13 +40,10 @@ class _Rules(NamedTuple):
 def rules(snapshot: Snapshot, found: Found, query: RuleQuery) -> DataFrame:
     """Both sides are counted afresh, on all the data: a filter may have kept them out of the search."""
     items, sequences, reach = found.items, snapshot.sequences, Reach.of(query, snapshot.rows.scale)
-    groups = max(
-        1, math.ceil(found.expected / PATTERNS_IN_A_GROUP), min(snapshot.cores, int(found.expected) // 20_000)
-    )
-    parts = found.trees.flat_map(lambda tree: tree.parts(tree.families()[tree.reported] % groups))
-    split = parts.group(groups, lambda key, trees: (key, _split(Tree.concatenate(list(trees)), items))).keep()
+    split, groups = _grouped(snapshot, found)
     counted = count_each(
         snapshot.shards,
+        len(snapshot.facts),
         split,
         groups,
         lambda shard, rules: count_given(shard.block, rules.sides, items, reach, query.task_memory),
@@ -62,26 +58,35 @@ def rules(snapshot: Snapshot, found: Found, query: RuleQuery) -> DataFrame:
     return counted.to_rows(lambda pair: _batches(*pair, items, sequences, query), schema)
 
 
-def _split(tree: Tree, items: pa.Array) -> _Rules:
-    rows = openers = tree.reported
-    parents, tokens = tree.nodes["parent"], tree.nodes["token"]
-    while (joined := tokens[openers] & JOINS != 0).any():
-        openers = np.where(joined, parents[openers], openers)
-    is_rule = parents[openers] != ROOT
-    rows, antecedents = rows[is_rule], parents[openers[is_rule]]
-    distinct, repeats = np.unique(antecedents, return_inverse=True)
-    before, after = tree.only(distinct), Tree.spelling(_last_steps(tree.spell(rows, items)))
+def _grouped(snapshot: Snapshot, found: Found) -> tuple[Parcels[tuple[int, _Rules]], int]:
+    """Each group costs a pass over every shard. With one shard, rules stay in the task that found them."""
+    if len(snapshot.facts) == 1:
+        bundles = found.trees.pipe(lambda trees: bundled(trees, len, PATTERNS_IN_A_GROUP))
+        return bundles.map(lambda trees: (0, _split(Tree.concatenate(trees)))).settle(), 1
+    groups = max(
+        1, math.ceil(found.expected / PATTERNS_IN_A_GROUP), min(snapshot.cores, int(found.expected) // 20_000)
+    )
+    parts = found.trees.flat_map(lambda tree: tree.parts(tree.families()[tree.reported] % groups))
+    return parts.group(groups, lambda key, trees: (key, _split(Tree.concatenate(list(trees))))).keep(), groups
+
+
+def _split(tree: Tree) -> _Rules:
+    steps = tree.last_itemsets()
+    rows = tree.reported[(steps.nodes["length"] < tree.nodes["length"])[tree.reported]]
+    antecedents = tree.nodes["parent"][rows]
+    for climbed in range(1, int(steps.nodes["length"].max(initial=0))):
+        is_longer = steps.nodes["length"][rows] > climbed
+        antecedents[is_longer] = tree.nodes["parent"][antecedents[is_longer]]
+    is_antecedent = np.zeros(len(tree), bool)
+    is_antecedent[antecedents] = True
+    before, after = tree.only(np.flatnonzero(is_antecedent)), steps.only(rows)
     sides, places = Guide.placing(Tree.concatenate([before, after]))
     return _Rules(
         sides,
-        places[before.reported][repeats],
+        places[before.reported][np.cumsum(is_antecedent)[antecedents] - 1],
         places[len(before) + after.reported],
         tree.nodes["support"][rows],
     )
-
-
-def _last_steps(patterns: Block) -> Block:
-    return patterns.over(patterns.items, first_steps=patterns.sequence_offsets[1:] - 1)
 
 
 def _batches(

@@ -29,14 +29,22 @@ def fisher_p_values(inside: Array, totals: Array, targets: int, others: int) -> 
     p_values = np.empty(len(totals))
     for part in slices(highs - lows, _TERMS_AT_A_TIME):
         widths = highs[part] - lows[part]
-        logs = stats.hypergeom.logpmf(
-            ranges(lows[part], highs[part]), sequences, targets, np.repeat(sizes[part], widths)
-        )
+        drawn = ranges(lows[part], highs[part])
+        # The hypergeometric as a quotient of binomials, whose terms the totals have in common.
+        logs = _binomial_logs(drawn, targets) + _binomial_logs(np.repeat(sizes[part], widths) - drawn, others)
+        logs -= np.repeat(_binomial_logs(sizes[part], sequences), widths)
         for run, terms in enumerate(np.split(logs, offsets_of(widths)[1:-1]), start=part.start):
             rows, ascending = slice(runs[run], runs[run + 1]), np.sort(terms)
             no_likelier = np.searchsorted(ascending, terms[inside[rows] - lows[run]] + _TIE, "right")
             p_values[rows] = np.exp(ascending).cumsum()[no_likelier - 1]
     return np.minimum(p_values, 1)
+
+
+def _binomial_logs(successes: Array, trials: int) -> Array:
+    low, high = int(successes.min()), int(successes.max()) + 1
+    is_dense = high - low < len(successes)
+    logs: Array = stats.binom.logpmf(np.arange(low, high) if is_dense else successes, trials, 0.5)
+    return logs[successes - low] if is_dense else logs
 
 
 def q_values(p_values: Array, repeats: Array) -> Array:

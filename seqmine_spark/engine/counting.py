@@ -25,12 +25,22 @@ def summed(counts: Parcels[Tree], blocks: int) -> Parcels[Tree]:
 
 def count_each(
     data: Parcels[Data],
+    blocks: int,
     subjects: Parcels[tuple[int, Subject]],
     partitions: int,
     count: Callable[[Data, Subject], Tree],
     tree_of: Callable[[Subject], Tree],
 ) -> Parcels[tuple[Subject, Tree]]:
-    """Each numbered subject, and its tree with the counts in all the data. Both must be kept."""
+    """Each numbered subject, and its tree with the counts in all the data.
+
+    The data must be kept. So must the subjects, though with one block they need only be settled.
+    """
+    if blocks == 1:
+
+        def alone(subject: Subject, block: Data) -> tuple[Subject, Tree]:
+            return subject, aligned(count(block, subject), tree_of(subject))
+
+        return subjects.pairs(data).map(lambda pair: alone(pair[0][1], pair[1]))
 
     def combine(_: int, parts: Iterator[Tree | list[Subject]]) -> tuple[Subject, Tree]:
         found: list[Subject] = []

@@ -33,6 +33,7 @@ def of_kind(candidates: Candidates, problem: Problem) -> Parcels[Tree]:
     as_sequences = closed.map(lambda pair: pair[1].spell(pair[1].reported, items))
     counted = count_each(
         as_sequences,
+        groups,
         closed,
         groups,
         lambda block, tree: count(block, plain, Guide.of(tree)),

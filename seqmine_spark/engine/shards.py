@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from seqmine_spark.engine.events import BUCKET, ITEM, LABEL, ROW, TIE, TIME, UTILITY
 from seqmine_spark.errors import InputError
 from seqmine_spark.kernels.jit import Array
-from seqmine_spark.mining.arrays import changes, groups, owners, run_offsets, slices, sort_order
+from seqmine_spark.mining.arrays import bundled, changes, groups, owners, run_offsets, slices, sort_order
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.building import Built, Events, build, encode
 from seqmine_spark.mining.hashing import hashes, spread
@@ -59,7 +59,8 @@ class Shard:
 def scatter(
     batches: Iterable[pa.RecordBatch], id_names: list[str], shards: int
 ) -> Iterator[tuple[int, Piece]]:
-    for chunk in _chunks(batches):
+    for bundle in bundled(batches, lambda batch: batch.nbytes, _BYTES_IN_A_CHUNK):
+        chunk = pa.Table.from_batches(bundle).combine_chunks()
         left_out: Counter[str] = Counter()
         for cause, names in (("null id", id_names), ("null time", [TIME]), ("null item", [ITEM])):
             for name in names:
@@ -109,18 +110,6 @@ def assemble(
     return Shard(
         facts, block, ids, labels, 0.0 if events.utilities is None else events.utilities.min(initial=0.0)
     )
-
-
-def _chunks(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
-    held, size = [], 0
-    for batch in batches:
-        held.append(batch)
-        size += batch.nbytes
-        if size >= _BYTES_IN_A_CHUNK:
-            yield pa.Table.from_batches(held).combine_chunks()
-            held, size = [], 0
-    if held:
-        yield pa.Table.from_batches(held).combine_chunks()
 
 
 def _pile(pieces: Iterable[Piece], id_names: list[str]) -> tuple[pa.Table, Counter[str]]:

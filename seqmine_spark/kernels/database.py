@@ -28,7 +28,7 @@ class Database(NamedTuple):
     item_offsets: Array
     """Where each item's events start in `by_item`; after these, the same for each giant in turn."""
     keys: Array
-    """A row of numbers for each sequence, which a tally sums over the sequences that hold a pattern."""
+    """Rows with a number for each sequence. A tally sums each over the sequences that hold a pattern."""
 
 
 @kernel

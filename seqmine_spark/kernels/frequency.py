@@ -101,14 +101,15 @@ def _load_table(db: Database, table: Table, space: Workspace, depth: int) -> boo
 
 
 @replaceable
-def add_up(table: Table, db: Database, space: Workspace, depth: int, tally: Array) -> None:
-    """Sum the keys of the sequences that hold the pattern at `depth`."""
+def add_up(table: Table, db: Database, space: Workspace, depth: int, keys: Array) -> int:
+    """The sum of the keys of the sequences that hold the pattern at `depth`."""
     node = space.stack.frames[depth]
     if node.in_table:
-        table.tally(depth - space.settings[0].table_base, db.keys, tally)
+        total = table.tally(depth - space.settings[0].table_base, keys)
     else:
-        prefixspan.tally_ends(db.links, db.keys, space.ends.events, node, tally)
+        total = prefixspan.tally_ends(db.links, keys, space.ends.events, node)
     giants = node.giants
     while giants:
-        prefixspan.add_keys(tally, db.keys, wide(space.giants.sequences[lowest_bit(giants)]))
+        total += wide(keys[space.giants.sequences[lowest_bit(giants)]])
         giants &= giants - 1
+    return total

@@ -17,7 +17,6 @@ import numpy as np
 
 from seqmine_spark.kernels import vectors as v
 from seqmine_spark.kernels.jit import Array, Record, fields, inlined, routine, wide
-from seqmine_spark.kernels.prefixspan import add_keys
 from seqmine_spark.kernels.state import Projection
 
 ABSENT = -1
@@ -121,13 +120,14 @@ class LastPositions(NamedTuple):
             support += v.popcount(later)
         return support
 
-    def tally(self, level: int, keys: Array, tally: Array) -> None:
-        width, per_vector = self.shape[0].width, v.VECTOR_BYTES // self.ranks.itemsize
+    def tally(self, level: int, keys: Array) -> int:
+        width, per_vector, total = self.shape[0].width, v.VECTOR_BYTES // self.ranks.itemsize, 0
         for column in range(width):
             live = v.less(v.splat(self.ranks, 0), v.load(self.ranks, level * width + column))
             while live:
-                add_keys(tally, keys, wide(self.lanes[column * per_vector + v.lowest_bit(live)].sequence))
+                total += wide(keys[self.lanes[column * per_vector + v.lowest_bit(live)].sequence])
                 live &= live - 1
+        return total
 
 
 @inlined

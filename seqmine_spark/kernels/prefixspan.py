@@ -171,17 +171,11 @@ def clear(counters: Array, tokens: Array, size: int) -> None:
         counter.sequences = counter.ends = counter.seen_in = counter.cursor = 0
 
 
-@inlined
-def add_keys(tally: Array, keys: Array, sequence: int) -> None:
-    for column in range(len(tally)):
-        tally[column] += keys[sequence, column]
-
-
 @routine
-def tally_ends(links: Array, keys: Array, events: Array, node: Record, tally: Array) -> None:
-    previous = -1
+def tally_ends(links: Array, keys: Array, events: Array, node: Record) -> int:
+    total, previous = 0, -1
     for at in range(node.ends_from, node.ends_to):
         sequence = wide(links[events[at]].sequence)
-        if sequence != previous:
-            add_keys(tally, keys, sequence)
+        total += wide(keys[sequence]) * (sequence != previous)
         previous = sequence
+    return total

@@ -1,8 +1,8 @@
 """The depth-first search that every algorithm shares.
 
 It either runs free, trying all extensions, or follows a guide: a tree of given patterns, which may open
-into a free search at a leaf.
- Counting known patterns, and mining one task's prefixes, are both guided searches.
+into a free search at a leaf. Counting known patterns, and mining one task's prefixes, are both guided
+searches.
 """
 
 from seqmine_spark.kernels import steering
@@ -83,5 +83,5 @@ def _emit(db: Database, table: Table, space: Workspace, out: Output, depth: int,
     row.reported, row.support = reported, node.worth
     if reported and len(space.heap) and steering.rank(node.worth, depth, settings) > space.heap[0]:
         steering.raise_bar(space.heap, steering.rank(node.worth, depth, settings), settings)
-    if len(out.tallies):
-        add_up(table, db, space, depth, out.tallies[node.row])
+    for column in range(len(db.keys)):
+        out.tallies[node.row, column] = add_up(table, db, space, depth, db.keys[column])

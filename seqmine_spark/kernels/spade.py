@@ -12,7 +12,6 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from seqmine_spark.kernels.jit import Array, inlined, wide
-from seqmine_spark.kernels.prefixspan import add_keys
 from seqmine_spark.kernels.state import Projection
 
 
@@ -63,13 +62,13 @@ class IdLists(NamedTuple):
     def support(self, level: int, slot: int, joins: bool) -> int:
         return _join(self, level, slot, joins)
 
-    def tally(self, level: int, keys: Array, tally: Array) -> None:
-        previous = -1
+    def tally(self, level: int, keys: Array) -> int:
+        total, previous = 0, -1
         for at in range(self.level_offsets[level], self.level_offsets[level + 1]):
             lane = wide(self.lane_of_step[self.steps[at]])
-            if lane != previous:
-                add_keys(tally, keys, wide(self.lanes[lane].sequence))
+            total += wide(keys[self.lanes[lane].sequence]) * (lane != previous)
             previous = lane
+        return total
 
 
 @inlined

@@ -16,7 +16,6 @@ import numpy as np
 
 from seqmine_spark.kernels import vectors as v
 from seqmine_spark.kernels.jit import Array, fields, inlined, wide
-from seqmine_spark.kernels.prefixspan import add_keys
 from seqmine_spark.kernels.state import Projection
 
 WORD_BITS = 64
@@ -119,21 +118,20 @@ class Bitmaps(NamedTuple):
             support += _overlap(words, self.long_lanes[lane], allowed, item)
         return support
 
-    def tally(self, level: int, keys: Array, tally: Array) -> None:
+    def tally(self, level: int, keys: Array) -> int:
         shape = self.shape[0]
-        ends, before = (_after_row(level) - 1) * shape.width, 0
+        ends, before, total = (_after_row(level) - 1) * shape.width, 0, 0
         for word in range(shape.packed * VECTOR_WORDS):
             guards = self.words[GUARDS * shape.width * VECTOR_WORDS + word]
             live = (self.words[ends * VECTOR_WORDS + word] + ~guards) & guards
             while live:
-                add_keys(
-                    tally, keys, wide(self.short_sequences[before + v.popcount(guards & ~live & (live - 1))])
-                )
+                total += wide(keys[self.short_sequences[before + v.popcount(guards & ~live & (live - 1))]])
                 live &= live - 1
             before += v.popcount(guards)
         for lane in range(shape.long_lanes):
             if _overlap(self.words, self.long_lanes[lane], ends, ends):
-                add_keys(tally, keys, wide(self.long_lanes[lane].sequence))
+                total += wide(keys[self.long_lanes[lane].sequence])
+        return total
 
 
 @inlined

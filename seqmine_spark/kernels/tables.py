@@ -28,8 +28,8 @@ class Table(Protocol):
     def support(self, level: int, slot: int, joins: bool) -> int:
         """The number of sequences that hold `level` extended by one item."""
 
-    def tally(self, level: int, keys: Array, tally: Array) -> None:
-        """Add up the keys of the sequences that hold `level`."""
+    def tally(self, level: int, keys: Array) -> int:
+        """The sum of the keys of the sequences that hold `level`."""
 
 
 def replaceable(function: Function) -> Function:

@@ -91,8 +91,8 @@ class Utilities(NamedTuple):
             _extend(self, db, space, depth, True)
         prefixspan.clear(counters, space.counters.frequent, touched)
 
-    def add_up(self, db: Database, space: Workspace, depth: int, tally: Array) -> None:
-        prefixspan.tally_ends(db.links, db.keys, space.ends.events, space.stack.frames[depth], tally)
+    def add_up(self, db: Database, space: Workspace, depth: int, keys: Array) -> int:
+        return prefixspan.tally_ends(db.links, keys, space.ends.events, space.stack.frames[depth])
 
 
 @inlined

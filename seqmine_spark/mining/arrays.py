@@ -1,13 +1,15 @@
 """Small operations on NumPy arrays."""
 
 import itertools
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
 from seqmine_spark.kernels.jit import Array
+
+Thing = TypeVar("Thing")
 
 
 def sort_order(*columns: Array) -> Array:
@@ -98,3 +100,16 @@ def slices(sizes: Array, capacity: float) -> list[slice]:
     """Cut a row of things into neighbours that fill about `capacity`, overshooting by less than one thing."""
     bounds = run_offsets(changes((np.cumsum(sizes) - sizes) // capacity)).tolist()
     return [slice(start, stop) for start, stop in itertools.pairwise(bounds)]
+
+
+def bundled(things: Iterable[Thing], size_of: Callable[[Thing], int], capacity: int) -> Iterator[list[Thing]]:
+    """The same cuts in a stream, of which one bundle is held at a time."""
+    held, size = [], 0
+    for thing in things:
+        held.append(thing)
+        size += size_of(thing)
+        if size >= capacity:
+            yield held
+            held, size = [], 0
+    if held:
+        yield held

@@ -45,7 +45,7 @@ class Index:
             np.zeros((len(self.giants) + 1) * alphabet + 2, np.uint32),
         )
         group_by(lists, offsets, index)
-        keys = np.zeros((0, 0), np.uint64) if block.keys is None else np.ascontiguousarray(block.keys)
+        keys = np.zeros((0, 0), np.uint64) if block.keys is None else np.ascontiguousarray(block.keys.T)
         self.database = Database(tokens, links, span_to, index, offsets, keys)
 
     @cached_property

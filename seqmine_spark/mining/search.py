@@ -126,7 +126,7 @@ class Search:
     def _fresh_output(self) -> Output:
         """An output that starts with the current path, so that each batch is a whole tree."""
         path = self._path[1:]
-        rows, columns = _ROWS_IN_A_BATCH + 2 * len(path), self.index.database.keys.shape[1]
+        rows, columns = _ROWS_IN_A_BATCH + 2 * len(path), len(self.index.database.keys)
         out = Output(
             pooled(rows, NODE),
             np.zeros((rows if columns else 0, columns), np.uint64),

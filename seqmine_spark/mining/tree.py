@@ -144,6 +144,17 @@ class Tree:
             )
         return numbers[:-1]
 
+    def last_itemsets(self) -> "Tree":
+        """The tree whose nodes spell only the last itemset of each of these."""
+        parents, tokens = self.nodes["parent"], self.nodes["token"]
+        parents, lengths = np.where(tokens & JOINS, parents, ROOT), np.ones(len(self), np.int32)
+        rows = above = np.flatnonzero(parents != ROOT)
+        while len(rows):
+            lengths[rows] += 1
+            above = parents[above]
+            rows, above = rows[parents[above] != ROOT], above[parents[above] != ROOT]
+        return Tree.of(parents, tokens, lengths, self.nodes["reported"])
+
     def only(self, rows: Array) -> "Tree":
         """The tree that reports just these rows, in the same order, and has only what leads to them."""
         needed = np.zeros(len(self) + 1, bool)
