@@ -6,7 +6,7 @@ They start horizontally, and a subtree goes into the table once that is cheaper.
 from seqmine_spark.kernels import absorption, children, prefixspan, steering
 from seqmine_spark.kernels.database import JOINS, Database
 from seqmine_spark.kernels.giants import giants_holding
-from seqmine_spark.kernels.jit import Array, inlined, wide
+from seqmine_spark.kernels.jit import inlined, wide
 from seqmine_spark.kernels.state import FREE, NEVER, Workspace
 from seqmine_spark.kernels.tables import Table, gather, replaceable
 from seqmine_spark.kernels.vectors import lowest_bit, popcount
@@ -101,15 +101,15 @@ def _load_table(db: Database, table: Table, space: Workspace, depth: int) -> boo
 
 
 @replaceable
-def add_up(table: Table, db: Database, space: Workspace, depth: int, keys: Array) -> int:
-    """The sum of the keys of the sequences that hold the pattern at `depth`."""
+def list_holders(table: Table, db: Database, space: Workspace, depth: int) -> int:
+    """List the sequences that hold the pattern at `depth`. Returns how many there are."""
     node = space.stack.frames[depth]
-    if node.in_table:
-        total = table.tally(depth - space.settings[0].table_base, keys)
+    if space.stack.frames[depth - 1].in_table:
+        count = table.holding(depth - space.settings[0].table_base, space.holders)
     else:
-        total = prefixspan.tally_ends(db.links, keys, space.ends.events, node)
+        count = prefixspan.holding(db.links, space.ends.events, node, space.holders)
     giants = node.giants
     while giants:
-        total += wide(keys[space.giants.sequences[lowest_bit(giants)]])
-        giants &= giants - 1
-    return total
+        space.holders[count] = space.giants.sequences[lowest_bit(giants)]
+        count, giants = count + 1, giants & (giants - 1)
+    return count

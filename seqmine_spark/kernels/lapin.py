@@ -120,14 +120,14 @@ class LastPositions(NamedTuple):
             support += v.popcount(later)
         return support
 
-    def tally(self, level: int, keys: Array) -> int:
-        width, per_vector, total = self.shape[0].width, v.VECTOR_BYTES // self.ranks.itemsize, 0
+    def holding(self, level: int, holders: Array) -> int:
+        width, per_vector, count = self.shape[0].width, v.VECTOR_BYTES // self.ranks.itemsize, 0
         for column in range(width):
             live = v.less(v.splat(self.ranks, 0), v.load(self.ranks, level * width + column))
             while live:
-                total += wide(keys[self.lanes[column * per_vector + v.lowest_bit(live)].sequence])
-                live &= live - 1
-        return total
+                holders[count] = self.lanes[column * per_vector + v.lowest_bit(live)].sequence
+                count, live = count + 1, live & (live - 1)
+        return count
 
 
 @inlined

@@ -172,10 +172,11 @@ def clear(counters: Array, tokens: Array, size: int) -> None:
 
 
 @routine
-def tally_ends(links: Array, keys: Array, events: Array, node: Record) -> int:
-    total, previous = 0, -1
+def holding(links: Array, events: Array, node: Record, holders: Array) -> int:
+    count, previous = 0, -1
     for at in range(node.ends_from, node.ends_to):
         sequence = wide(links[events[at]].sequence)
-        total += wide(keys[sequence]) * (sequence != previous)
+        holders[count] = sequence
+        count += sequence != previous
         previous = sequence
-    return total
+    return count

@@ -7,8 +7,8 @@ searches.
 
 from seqmine_spark.kernels import steering
 from seqmine_spark.kernels.database import Database
-from seqmine_spark.kernels.frequency import add_up, expand, locate
-from seqmine_spark.kernels.jit import inlined, kernel
+from seqmine_spark.kernels.frequency import expand, list_holders, locate
+from seqmine_spark.kernels.jit import inlined, kernel, wide
 from seqmine_spark.kernels.state import FREE, Output, Workspace
 from seqmine_spark.kernels.tables import Table
 
@@ -83,5 +83,10 @@ def _emit(db: Database, table: Table, space: Workspace, out: Output, depth: int,
     row.reported, row.support = reported, node.worth
     if reported and len(space.heap) and steering.rank(node.worth, depth, settings) > space.heap[0]:
         steering.raise_bar(space.heap, steering.rank(node.worth, depth, settings), settings)
-    for column in range(len(db.keys)):
-        out.tallies[node.row, column] = add_up(table, db, space, depth, db.keys[column])
+    if len(db.keys):
+        holders = space.holders[: list_holders(table, db, space, depth)]
+        for column in range(len(db.keys)):
+            total = 0
+            for sequence in holders:
+                total += wide(db.keys[column, sequence])
+            out.tallies[node.row, column] = total

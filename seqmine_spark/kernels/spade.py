@@ -62,13 +62,14 @@ class IdLists(NamedTuple):
     def support(self, level: int, slot: int, joins: bool) -> int:
         return _join(self, level, slot, joins)
 
-    def tally(self, level: int, keys: Array) -> int:
-        total, previous = 0, -1
+    def holding(self, level: int, holders: Array) -> int:
+        count, previous = 0, -1
         for at in range(self.level_offsets[level], self.level_offsets[level + 1]):
             lane = wide(self.lane_of_step[self.steps[at]])
-            total += wide(keys[self.lanes[lane].sequence]) * (lane != previous)
+            holders[count] = self.lanes[lane].sequence
+            count += lane != previous
             previous = lane
-        return total
+        return count
 
 
 @inlined

@@ -118,20 +118,20 @@ class Bitmaps(NamedTuple):
             support += _overlap(words, self.long_lanes[lane], allowed, item)
         return support
 
-    def tally(self, level: int, keys: Array) -> int:
+    def holding(self, level: int, holders: Array) -> int:
         shape = self.shape[0]
-        ends, before, total = (_after_row(level) - 1) * shape.width, 0, 0
+        ends, before, count = (_after_row(level) - 1) * shape.width, 0, 0
         for word in range(shape.packed * VECTOR_WORDS):
             guards = self.words[GUARDS * shape.width * VECTOR_WORDS + word]
             live = (self.words[ends * VECTOR_WORDS + word] + ~guards) & guards
             while live:
-                total += wide(keys[self.short_sequences[before + v.popcount(guards & ~live & (live - 1))]])
-                live &= live - 1
+                holders[count] = self.short_sequences[before + v.popcount(guards & ~live & (live - 1))]
+                count, live = count + 1, live & (live - 1)
             before += v.popcount(guards)
         for lane in range(shape.long_lanes):
-            if _overlap(self.words, self.long_lanes[lane], ends, ends):
-                total += wide(keys[self.long_lanes[lane].sequence])
-        return total
+            holders[count] = self.long_lanes[lane].sequence
+            count += _overlap(self.words, self.long_lanes[lane], ends, ends)
+        return count
 
 
 @inlined

@@ -28,6 +28,7 @@ SETTINGS = fields(
     all_ends="?",  # keep every end of a match in a sequence, not only the first
     absorbs_in_itemsets="?",
     pauses_at_reports="?",
+    shows_ends="?",
     tables="i8",
     tables_guided="?",
     vectors_per_sequence="f8",
@@ -160,3 +161,5 @@ class Workspace(NamedTuple):
     marks: Array
     last_required: Array
     """For each sequence, its last event with an item of must_contain."""
+    holders: Array
+    """The sequences that hold a pattern, once they are listed."""

@@ -28,8 +28,8 @@ class Table(Protocol):
     def support(self, level: int, slot: int, joins: bool) -> int:
         """The number of sequences that hold `level` extended by one item."""
 
-    def tally(self, level: int, keys: Array) -> int:
-        """The sum of the keys of the sequences that hold `level`."""
+    def holding(self, level: int, holders: Array) -> int:
+        """List the sequences that hold `level`. Returns how many there are."""
 
 
 def replaceable(function: Function) -> Function:
@@ -56,7 +56,7 @@ def _compile(method: Any, inline: bool) -> None:
 _compile(Table.load, inline=False)
 _compile(Table.descend, inline=True)
 _compile(Table.support, inline=True)
-_compile(Table.tally, inline=False)
+_compile(Table.holding, inline=False)
 
 
 @routine

@@ -72,10 +72,10 @@ class Utilities(NamedTuple):
         settings, node, counters = space.settings[0], space.stack.frames[depth], space.counters.of_token
         settings.tick += len(db.tokens) + 1
         _weigh_items(self, db, space.ends, node, settings)
-        touched = _extend(self, db, space, depth, False)
+        tokens_met = _extend(self, db, space, depth, False)
         children = space.stack.children
         if node.guide == FREE:
-            for index in range(touched):
+            for index in range(tokens_met):
                 token = wide(space.counters.frequent[index])
                 offer(children, node, token, 0, FREE, self.bounds[token].total < settings.threshold)
         else:
@@ -89,10 +89,10 @@ class Utilities(NamedTuple):
         if node.children_to > node.children_from:
             prefixspan.make_room(counters, children, node, True)
             _extend(self, db, space, depth, True)
-        prefixspan.clear(counters, space.counters.frequent, touched)
+        prefixspan.clear(counters, space.counters.frequent, tokens_met)
 
-    def add_up(self, db: Database, space: Workspace, depth: int, keys: Array) -> int:
-        return prefixspan.tally_ends(db.links, keys, space.ends.events, space.stack.frames[depth])
+    def list_holders(self, db: Database, space: Workspace, depth: int) -> int:
+        return prefixspan.holding(db.links, space.ends.events, space.stack.frames[depth], space.holders)
 
 
 @inlined
@@ -141,7 +141,7 @@ def _weigh_items(self: Utilities, db: Database, ends: Ends, node: Record, settin
 def _extend(self: Utilities, db: Database, space: Workspace, depth: int, delivers: bool) -> int:
     """Go over every extension of every end: to bound the children or, the second time, to give them ends."""
     settings, node, ends = space.settings[0], space.stack.frames[depth], space.ends
-    joins, touched, at = node.itemset_size < settings.max_itemset_size, 0, node.ends_from
+    joins, tokens_met, at = node.itemset_size < settings.max_itemset_size, 0, node.ends_from
     while at < node.ends_to:
         first, stop = wide(ends.events[at]), _best_in_sequence(db, ends, at, node.ends_to)[0]
         if not delivers:
@@ -152,11 +152,11 @@ def _extend(self: Utilities, db: Database, space: Workspace, depth: int, deliver
             while past < stop and (len(ends.span_to) == 0 or ends.span_to[past] == ends.span_to[at]):
                 past += 1
             for joining in range(1 + joins):
-                touched = _extend_run(
-                    self, db, space, at, past, joining, settings.tick + first + 1, touched, delivers
+                tokens_met = _extend_run(
+                    self, db, space, at, past, joining, settings.tick + first + 1, tokens_met, delivers
                 )
             at = past
-    return touched
+    return tokens_met
 
 
 @inlined
@@ -181,7 +181,7 @@ def _extend_run(
     stop: int,
     joins: int,
     stamp: int,
-    touched: int,
+    tokens_met: int,
     delivers: bool,
 ) -> int:
     """Extend each event from the best end that reaches it. `queue` holds those in reach, by falling worth."""
@@ -205,7 +205,7 @@ def _extend_run(
                 token, own = wide(db.tokens[extension]) & ~JOINS | joins, before + self.of_event[extension]
                 counter = space.counters.of_token[token]
                 if not delivers:
-                    touched = prefixspan.count_token(space.counters, token, 1, 1, touched)
+                    tokens_met = prefixspan.count_token(space.counters, token, 1, 1, tokens_met)
                     _add_best(
                         self.bounds[token], own + self.to_come[extension], stamp, space.settings[0].tick
                     )
@@ -217,7 +217,7 @@ def _extend_run(
                         ends.span_to[counter.cursor] = limit
                     counter.cursor += 1
         if past >= limit:
-            return touched
+            return tokens_met
         event = past
 
 

@@ -66,6 +66,12 @@ def pooled(size: int, dtype: Any) -> Array:
     return np.frombuffer(pa.allocate_buffer(size * np.dtype(dtype).itemsize), dtype)
 
 
+def counted_from(lowest: int, numbers: Array) -> Array:
+    """How far each number lies above the lowest, as an index, in one pass."""
+    indices: Array = np.subtract(numbers, lowest, out=pooled(len(numbers), np.uint32), casting="unsafe")
+    return indices
+
+
 def narrowed(numbers: Array) -> Array:
     """Numbers that are not negative, in the narrowest type that holds them."""
     return numbers.astype(np.min_scalar_type(numbers.max(initial=0)))

@@ -9,7 +9,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from seqmine_spark.kernels.jit import Array
-from seqmine_spark.mining.arrays import changes, offsets_of, owners, ranges, run_offsets, sort_order
+from seqmine_spark.mining.arrays import (
+    changes,
+    counted_from,
+    offsets_of,
+    owners,
+    ranges,
+    run_offsets,
+    sort_order,
+)
 from seqmine_spark.mining.block import Block
 
 _ALWAYS_SMALL = 1 << 16
@@ -42,7 +50,7 @@ def encode(values: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, Array]:
         low, high = int(numbers.min()), int(numbers.max())
         if high - low < max(len(values), _ALWAYS_SMALL) and numbers.itemsize >= 4:
             span = np.arange(high - low + 1, dtype=numbers.dtype) + low
-            return pa.array(span), (numbers - low).astype(np.uint32)
+            return pa.array(span), counted_from(low, numbers)
     encoded = pc.dictionary_encode(values, null_encoding="encode")
     encoded = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
     order = pc.sort_indices(encoded.dictionary)

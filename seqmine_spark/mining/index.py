@@ -18,9 +18,12 @@ _FEW = 8
 
 
 class Index:
-    def __init__(self, block: Block, reach: Reach, max_giants: int = MAX_GIANTS) -> None:
+    def __init__(
+        self, block: Block, reach: Reach, max_giants: int = MAX_GIANTS, span_until: Array | None = None
+    ) -> None:
+        """A match that ends at a step spans up to that step's time in `span_until`: by default its first."""
         self.block = block
-        first_step, past_step, span_step = _windows(block, reach)
+        first_step, past_step, span_step = _windows(block, reach, span_until)
         self.hereditary = not len(past_step)
         self.bounded = bool(len(past_step) or len(span_step))
         self.unlimited = not self.bounded and not len(first_step)
@@ -74,7 +77,7 @@ class Index:
         return int(np.partition(sizes, -threshold)[-threshold]) if threshold <= len(sizes) else 0
 
 
-def _windows(block: Block, reach: Reach) -> tuple[Array, Array, Array]:
+def _windows(block: Block, reach: Reach, span_until: Array | None) -> tuple[Array, Array, Array]:
     """For each step: the first that may follow it, the first that may not, and the first beyond its span.
 
     Each is empty where the limits make no difference to it.
@@ -98,7 +101,8 @@ def _windows(block: Block, reach: Reach) -> tuple[Array, Array, Array]:
             first = NOTHING
     by_gap, by_step = beyond(*times, reach.max_gap), beyond(block.positions, block.positions, reach.max_step)
     past = np.minimum(by_gap, by_step) if len(by_gap) and len(by_step) else max(by_gap, by_step, key=len)
-    return first, past, beyond(*times, reach.max_span)
+    span_until = block.first_times if span_until is None else span_until
+    return first, past, beyond(span_until, block.departures, reach.max_span)
 
 
 def _giants(steps: Array, events: Array, allowed: int) -> Array:

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from seqmine_spark.errors import InputError
 from seqmine_spark.kernels.jit import Array
-from seqmine_spark.mining.arrays import offsets_of, owners
+from seqmine_spark.mining.arrays import counted_from, offsets_of, owners
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.building import Events, build, encode
 from seqmine_spark.options import StepOptions, TimeScale
@@ -23,23 +23,22 @@ _SHAPE = "Give a list of sequences, each a list of items or of itemsets, with it
 
 def read_lists(sequences: Any, times: Any, options: StepOptions, timed: bool) -> tuple[Block, TimeScale]:
     """The sequences that hold an item. Time is the position unless given, and is kept only if `timed`."""
-    step_sizes, sequence_sizes, values = _flatten(_as_arrow(sequences))
-    sequence_offsets, step_offsets = offsets_of(sequence_sizes), offsets_of(step_sizes)
-    if times is None and not options.given() and not values.null_count and step_sizes.all():
+    step_offsets, sequence_offsets, values = _flatten(_as_arrow(sequences))
+    if times is None and not options.given() and not values.null_count and _none_is_empty(step_offsets):
         block = Block(
             *encode(values),
             step_offsets,
-            np.unique(sequence_offsets) if not sequence_sizes.all() else sequence_offsets,
+            sequence_offsets if _none_is_empty(sequence_offsets) else np.unique(sequence_offsets),
         )
         if block.counted[1]:
-            positions = np.arange(len(step_sizes)) if timed else None
+            positions = np.arange(len(step_offsets) - 1) if timed else None
             return (dataclasses.replace(block, first_times=positions) if timed else block), WHOLE_NUMBERS
 
     owner, step_of = owners(sequence_offsets), owners(step_offsets)
     clock = pa.array(np.arange(len(owner)) - sequence_offsets[owner])
     if times is not None:
-        _, time_counts, clock = _flatten(_as_arrow(times))
-        if len(clock) != len(owner) or not np.array_equal(time_counts, sequence_sizes):
+        _, time_offsets, clock = _flatten(_as_arrow(times))
+        if len(clock) != len(owner) or not np.array_equal(time_offsets, sequence_offsets):
             raise InputError("times does not have the shape of sequences. Give one number for each step.")
     ticks, scale = _ticks(clock, options)
     known = (values.is_valid().to_numpy(False)) & clock.is_valid().to_numpy(False)[step_of]
@@ -79,11 +78,11 @@ def _plain(steps: Any) -> list[Any]:
 
 
 def _flatten(sequences: pa.Array) -> tuple[Array, Array, pa.Array]:
-    """The size of each step and of each sequence, and all the items, with NaN as null."""
+    """The offsets of the steps and of the sequences, and all the items, with NaN as null."""
     if not _is_list(sequences):
         raise InputError(f"The sequences have type {sequences.type}. {_SHAPE}")
     values = sequences.flatten()
-    step_sizes = _sizes(values) if _is_list(values) else np.ones(len(values), np.int32)
+    step_offsets = _offsets(values) if _is_list(values) else np.arange(len(values) + 1, dtype=np.uint32)
     values = values.flatten() if _is_list(values) else values
     values = values.dictionary_decode() if pa.types.is_dictionary(values.type) else values
     if pa.types.is_nested(values.type):
@@ -91,8 +90,8 @@ def _flatten(sequences: pa.Array) -> tuple[Array, Array, pa.Array]:
     if pa.types.is_floating(values.type):
         values = pc.if_else(pc.is_nan(values), None, pc.add(values, pa.scalar(0, values.type)))
     return (
-        step_sizes,
-        _sizes(sequences),
+        step_offsets,
+        _offsets(sequences),
         values.cast(pa.string()) if pa.types.is_null(values.type) else values,
     )
 
@@ -101,9 +100,16 @@ def _is_list(array: pa.Array) -> bool:
     return isinstance(array, pa.ListArray | pa.LargeListArray | pa.FixedSizeListArray)
 
 
-def _sizes(lists: pa.Array) -> Array:
-    sizes: Array = pc.list_value_length(lists).fill_null(0).to_numpy()
-    return sizes
+def _offsets(lists: pa.Array) -> Array:
+    """Into the flattened lists, where a null takes no room."""
+    if lists.null_count or not len(lists) or isinstance(lists, pa.FixedSizeListArray):
+        return offsets_of(pc.list_value_length(lists).fill_null(0).to_numpy())
+    stored = lists.offsets.to_numpy()
+    return counted_from(stored[0], stored)
+
+
+def _none_is_empty(offsets: Array) -> bool:
+    return bool((offsets[1:] > offsets[:-1]).all())
 
 
 def _ticks(clock: pa.Array, options: StepOptions) -> tuple[Array, TimeScale]:

@@ -38,7 +38,9 @@ class Matcher:
 
     def each(self, guide: Guide, last: bool = False) -> Iterator[Matches]:
         """For each reported node that occurs, the match that ends first, or `last`, in each sequence."""
-        search = Search(self._index, self._problem, Mode(shows_ends=True), longest=guide.longest)
+        search = Search(
+            self._index, self._problem, Mode(pauses_at_reports=True, shows_ends=True), longest=guide.longest
+        )
         sequence_of = self.links["sequence"]
         for path in search.reports(guide):
             ends = search.ends(path[-1])

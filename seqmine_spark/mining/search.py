@@ -48,7 +48,7 @@ class Search:
         yield self._batch(out)
 
     def reports(self, guide: Guide) -> Iterator[Array]:
-        """With `shows_ends`: the frames from the first item to each reported pattern that occurs."""
+        """With `pauses_at_reports`: the frames from the first item to each reported pattern that occurs."""
         self._start(guide)
         out = self._fresh_output()
         while (status := self._advance(out)) != kernel.DONE:
@@ -113,10 +113,13 @@ class Search:
     def pause(self) -> None:
         """Called every few milliseconds of searching."""
 
+    def run_kernel(self, out: Output, pause_at: int) -> int:
+        return kernel.search(self.index.database, self.table, self.space, out, pause_at)
+
     def _advance(self, out: Output) -> int:
         pause_at = self.work + _WORK_BETWEEN_PAUSES
         found = int(self.space.settings["found"][0])
-        status = kernel.search(self.index.database, self.table, self.space, out, pause_at)
+        status = self.run_kernel(out, pause_at)
         self.visited += int(self.space.settings["found"][0]) - found
         self.pause()
         if status == kernel.STACK_FULL:

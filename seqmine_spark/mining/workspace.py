@@ -33,8 +33,9 @@ class Mode(NamedTuple):
     """Visit only a weighted sample, with about this many nodes in each stratum."""
     top_k: int = 0
     """Raise the threshold as soon as k better patterns are known."""
+    pauses_at_reports: bool = False
     shows_ends: bool = False
-    """Stay horizontal, and pause at each reported pattern."""
+    """Stay horizontal, and keep every end."""
     pairs: Array = np.empty(0, np.int64)
     """The co-occurrence map, for the cm- algorithms."""
 
@@ -74,6 +75,7 @@ def set_out(index: Index, problem: Problem, mode: Mode, longest: int) -> tuple[W
         strata=np.zeros(STRATA if mode.sample_size else 0, state.STRATUM),
         marks=np.zeros(PLACES * alphabet if mode.absorbs else 0, np.int64),
         last_required=index.last_events(np.flatnonzero(problem.roles & state.REQUIRED)),
+        holders=np.empty(len(index.block) + 1, np.uint32),
     )
     return _with_room_noted(space, events), _table(index, problem, space)
 
@@ -121,7 +123,8 @@ def _settings(index: Index, problem: Problem, mode: Mode, longest: int) -> Array
         "bounded": index.bounded,
         "all_ends": index.bounded or itemset_size > 1 or mode.shows_ends,
         "absorbs_in_itemsets": 1 < itemset_size == largest,
-        "pauses_at_reports": mode.shows_ends,
+        "pauses_at_reports": mode.pauses_at_reports,
+        "shows_ends": mode.shows_ends,
         "tables": tables,
         "alphabet": len(problem.items),
         "sample_size": mode.sample_size,
