@@ -19,7 +19,8 @@ from seqmine_spark.options import Query, Scope
 from seqmine_spark.stages import stage
 
 _FRACTIONS = [Decimal(digit).scaleb(-places) for places in range(1, 10) for digit in (5, 2, 1)]
-_SAMPLE_SIZE = 64
+# A sampled node costs in step with the events, so large data gets fewer.
+_SAMPLE_SIZES, _SAMPLED_EVENTS = (8, 64), 16_000_000
 # In one shard of many, a lower threshold would mostly count chance.
 _LEAST_SAMPLED_THRESHOLD = 20
 
@@ -71,6 +72,7 @@ def profile(snapshot: Snapshot, scope: Scope) -> Profile:
 def ladder(sample: Block, scope: Scope, reach: Reach, sequences: int) -> Iterator[Rung]:
     """Down from half of the sequences, until the count passes `max_patterns` or the sample runs out."""
     census, share, previous = Census.of(sample), len(sample) / sequences, 0
+    size = float(np.clip(_SAMPLED_EVENTS / len(sample.codes), *_SAMPLE_SIZES))
     for fraction in _FRACTIONS:
         query = Query(**scope.given(), min_support=fraction)
         threshold = query.threshold(sequences)
@@ -78,7 +80,7 @@ def ladder(sample: Block, scope: Scope, reach: Reach, sequences: int) -> Iterato
             continue
         problem, previous = Problem.of(query, reach, math.ceil(threshold * share), census), threshold
         index, mode = prepare(problem.restrict(sample), problem)
-        expected = estimate(index, problem, mode._replace(sample_size=_SAMPLE_SIZE), scope.max_patterns)
+        expected = estimate(index, problem, mode._replace(sample_size=size), scope.max_patterns)
         yield Rung(float(fraction), threshold, round(min(expected.reported, 1e18)))
         if expected.visited > scope.max_patterns:
             return

@@ -25,6 +25,7 @@ _SHORTEST_TASK = 0.05 * WORK_PER_SECOND
 _LONGEST_TASK = 20 * WORK_PER_SECOND
 _MOST_WAVES = 8
 _FEW = 100
+_TOP_WORK_PER_EVENT = 100
 
 
 class Projection(NamedTuple):
@@ -94,7 +95,9 @@ def _plan(projection: Projection, problem: Problem, cores: int, projections: int
     if by_signature:
         index, mode = prepare(projection.block, problem, absorbs=True)
     if mode.top_k:  # the bar rises as the search goes, so a sample says little
-        expected = Estimate(mode.top_k, mode.top_k, 0, is_floor=True)
+        expected = Estimate(
+            mode.top_k, mode.top_k, _TOP_WORK_PER_EVENT * len(index.block.codes), is_floor=True
+        )
     elif is_whole:
         expected = guard(index, problem, mode)
     else:
@@ -119,7 +122,7 @@ def _fits_one_task(index: Index, problem: Problem, mode: Mode) -> bool:
 
 
 def _finds_nothing(index: Index, problem: Problem, mode: Mode) -> bool:
-    return not any(len(batch.reported) for batch in Search(index, problem, mode).batches())
+    return not any(len(batch.reported) for batch in Search(index, problem, mode).steps(eager=True) if batch)
 
 
 def _mine(projection: Projection, guide: Guide, problem: Problem, by_signature: bool) -> Iterator[Tree]:

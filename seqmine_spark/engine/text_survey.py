@@ -26,7 +26,9 @@ class Dates(NamedTuple):
 
 def survey(frame: DataFrame, name: str, time_format: str | None, time_unit: str | None) -> Numbers | Dates:
     """What the TEXT column holds. `name` is the user's name for it."""
-    seen = _examples(frame, name, time_format)
+    seen = _examples(frame if time_format else _likenesses(frame), name, time_format)
+    if time_format is None and _is_amiss(seen, time_unit):
+        seen = _examples(frame, name, time_format)  # a message has to show the user's own values
     if time_unit is not None and seen.no_number is not None:
         raise InputError(
             f"Column {name!r} holds {seen.no_number!r}, but time_unit reads numbers. "
@@ -42,6 +44,24 @@ def survey(frame: DataFrame, name: str, time_format: str | None, time_unit: str 
             "Those without are read as UTC."
         )
     return Dates(_order(seen, name), are_zoned=seen.zoned is not None)
+
+
+def _likenesses(frame: DataFrame) -> DataFrame:
+    """Far fewer texts of the same kinds: the digits of a number, or of a time after its hour, are zeros."""
+    text, zeroed = F.col(TEXT), F.translate(TEXT, "123456789", "0" * 9)
+    up_to_hour = F.substring_index(text, ":", 1)
+    rest = zeroed.substr(F.length(up_to_hour) + 1, F.length(text))
+    likeness = F.when(text.rlike(NUMBER_TEXT), zeroed).otherwise(F.concat(up_to_hour, rest))
+    return frame.select(likeness.alias(TEXT)).distinct()
+
+
+def _is_amiss(seen: Row, time_unit: str | None) -> bool:
+    if seen.no_number is None:
+        return False
+    is_mixed = seen.zoned is not None and seen.zoneless is not None
+    orders = (seen.only_day_first is not None) + (seen.only_month_first is not None)
+    is_ambiguous = orders == 2 or (orders == 0 and seen.either_order is not None)
+    return is_mixed or is_ambiguous or time_unit is not None or seen.no_date is not None
 
 
 def _examples(frame: DataFrame, name: str, time_format: str | None) -> Row:

@@ -11,6 +11,8 @@ from seqmine_spark.mining.search import Search
 from seqmine_spark.mining.workspace import Mode
 
 WORK_PER_SECOND = 3e9
+# In a small sample, the patterns of one long sequence would be worth most, and they are countless.
+LEAST_SAMPLE_FOR_UTILITY = 4000
 _SAMPLE_SIZE = 16
 _THINNED_THRESHOLD = 64
 _WORK_TO_REFINE = 0.2 * WORK_PER_SECOND
@@ -42,7 +44,10 @@ def estimate(
 
 def thinned(index: Index, problem: Problem) -> tuple[Index, Problem, int]:
     """Every nth sequence, as few as still show what is frequent; the problem scaled to them; and n."""
-    stride = problem.least_sequences // _THINNED_THRESHOLD
+    if problem.utility:
+        stride = len(index.block) // LEAST_SAMPLE_FOR_UTILITY
+    else:
+        stride = problem.least_sequences // _THINNED_THRESHOLD
     if stride < 2:
         return index, problem, 1
     problem = problem.at(problem.threshold // stride)

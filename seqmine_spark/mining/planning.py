@@ -27,7 +27,7 @@ def plan(index: Index, problem: Problem, mode: Mode, prefixes: Tree, tasks: int)
         return [Guide.below(prefixes)]
     mode = mode._replace(sample_size=_SAMPLE_SIZE, top_k=0)
     few, scaled, stride = thinned(index, problem)
-    rough, exact = Search(few, scaled, mode), Search(index, problem, mode._replace(sample_size=1))
+    rough = Search(few, scaled, mode)
     tree, fresh = prefixes, prefixes.reported
     costs, is_split = np.zeros(len(tree)), np.zeros(len(tree), bool)
     for attempt in range(_MOST_ROUNDS):
@@ -35,8 +35,13 @@ def plan(index: Index, problem: Problem, mode: Mode, prefixes: Tree, tasks: int)
         fair = costs.sum() / tasks / _PREFIXES_PER_TASK
         # Each task that gets a child reads the parent again, so splitting must save more than that.
         heavy = fresh[(costs[fresh] > fair) & (costs[fresh] > 3 * own_costs)]
-        children = _probe(exact, tree, heavy, 1)[2]
-        if not len(children) or attempt == _MOST_ROUNDS - 1:
+        if not len(heavy) or attempt == _MOST_ROUNDS - 1:
+            break
+        longest = min(
+            int(tree.nodes["length"][heavy].max()) + 1, index.longest_pattern(problem.least_sequences)
+        )
+        children = _probe(Search(index, problem, mode._replace(sample_size=1), longest), tree, heavy, 1)[2]
+        if not len(children):
             break
         is_split[heavy], costs[heavy] = True, own_costs[np.searchsorted(fresh, heavy)]
         fresh = len(tree) + np.arange(len(children))

@@ -11,7 +11,7 @@ from seqmine_spark.mining import gsp, kinds, top
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.census import SEQUENCES, Census
 from seqmine_spark.mining.counting import aligned, count, total
-from seqmine_spark.mining.estimate import estimate
+from seqmine_spark.mining.estimate import LEAST_SAMPLE_FOR_UTILITY, estimate
 from seqmine_spark.mining.guard import GuardedSearch, guard
 from seqmine_spark.mining.guide import Guide
 from seqmine_spark.mining.index import Index
@@ -79,26 +79,24 @@ def solve_top(
 
     if query.kind == "maximal":
         start = floor
+    elif _is_worth_sampling(block, utility):
+        start = guess_top_threshold(block, query, reach, len(block), utility)
     elif utility and block.utilities is not None:
         start = int(block.utilities.sum()) // 2
-    elif _is_worth_sampling(block):
-        start = guess_top_threshold(block, query, reach, len(block))
     else:
         start = int(census.counts[SEQUENCES].to_numpy().max(initial=0))
     return top.lowering(attempt, k, start, floor)
 
 
-def _is_worth_sampling(block: Block) -> bool:
-    return len(block) >= _SAMPLE_STRIDE * _LEAST_SAMPLE
+def _is_worth_sampling(block: Block, utility: Measure | None) -> bool:
+    return len(block) >= _SAMPLE_STRIDE * (LEAST_SAMPLE_FOR_UTILITY if utility else _LEAST_SAMPLE)
 
 
 def guess_top_threshold(
     block: Block, query: Query, reach: Reach, sequences: int, utility: Measure | None = None
 ) -> int:
     """A threshold that probably gives top_k patterns in all the sequences, and not many more."""
-    sample = (
-        block.take(slice(None, None, _SAMPLE_STRIDE)) if _is_worth_sampling(block) and not utility else block
-    )
+    sample = block.take(slice(None, None, _SAMPLE_STRIDE)) if _is_worth_sampling(block, utility) else block
     share = len(sample) / sequences
     plain, floor = (
         dataclasses.replace(query, kind="all"),
@@ -106,7 +104,15 @@ def guess_top_threshold(
     )
     found, _ = solve_top(sample, plain, reach, math.ceil(floor * share), 1, utility)
     least = int(min(found.nodes["support"][found.reported], default=0))
-    return least if share == 1 else int((least - math.sqrt(least)) / share)
+    if share == 1:
+        return least
+    # Lowered by what chance may have added: a deviation of a count, or more for sums of uneven worths.
+    margin = (
+        3 * least / math.sqrt(found.tallies[found.reported, 0].mean())
+        if utility and least
+        else math.sqrt(least)
+    )
+    return int((least - margin) / share)
 
 
 def _search(
