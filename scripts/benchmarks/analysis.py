@@ -179,7 +179,9 @@ def utility(bench):
             )
 
         seconds, patterns = timed(mine, runs=2)
-        rival, theirs = bench.rivals.uspan(_priced_lists(events), least, longest, patience=15 * seconds + 5)
+        rival, theirs = bench.rivals.uspan(
+            _priced_lists(events), least, longest, patience=max(12 * seconds, 30)
+        )
         ratios += [rival.seconds / seconds] if rival else []
         row(
             name,

@@ -18,7 +18,7 @@ from benchmarks.shop import shop
 
 SIZES = (20_000, 3_000_000)
 COLUMNS = {"id_col": "user", "time_col": "ts", "item_col": "page"}
-QUERY = {"min_support": 0.005}
+QUERY = {"min_support": 0.01}
 JOBS = {
     "patterns": "mine_patterns",
     "rules": "mine_rules",
@@ -83,8 +83,9 @@ def run(bench):
         table(title, "feature", "classic", "Connect", "command", "spark-submit", "sm.local")
         for name, feature in chosen.items():
             warm = [seconds[folder, name] for seconds in sessions]
-            whole = [as_a_process(folder, feature, bench.output, submit) for submit in (False, True)]
-            row(name, *warm, *whole, without_spark(folder, feature))
+            command = as_a_process(folder, feature, bench.output, submit=False)
+            submitted = as_a_process(folder, feature, bench.output, submit=True) if name in JOBS else ""
+            row(name, *warm, command, submitted, without_spark(folder, feature))
         row("sm.ml", *(seconds[folder, "sm.ml"] for seconds in sessions), "", "", "")
 
 
@@ -140,8 +141,6 @@ def as_a_process(folder, feature, output, submit):
     ]
     programs = Path(sys.executable).parent
     if submit:
-        if feature.question not in JOBS:
-            return ""
         job = Path(__file__).parents[2] / "jobs" / f"{JOBS[feature.question]}.py"
         program = [programs / "spark-submit", "--master", "local[2]", "--driver-memory", "4g", job]
     shutil.rmtree(output, ignore_errors=True)

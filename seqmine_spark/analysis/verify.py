@@ -8,21 +8,19 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from seqmine_spark import reference
+from seqmine_spark.analysis.recount import plain_sequences, recount
 from seqmine_spark.engine.parcels import Parcels
 from seqmine_spark.engine.snapshot import Snapshot
 from seqmine_spark.errors import VerificationError
-from seqmine_spark.mining.arrays import owners
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.census import ITEM, SEQUENCES, Census
 from seqmine_spark.mining.estimate import estimate
 from seqmine_spark.mining.filters import filter_items
-from seqmine_spark.mining.lists import as_lists
 from seqmine_spark.mining.modes import prepare
 from seqmine_spark.mining.problem import Problem
 from seqmine_spark.mining.reach import Reach
@@ -36,7 +34,6 @@ MOST_TESTS_TO_MINE_AGAIN = 3_000_000
 _MOST_EVENTS_TO_MINE_AGAIN = 200_000
 _FEWEST_SAMPLED, _MOST_SAMPLED, _SAMPLED_TESTS = 12, 300, 20_000_000
 _LIKELY_ITEMS = 12
-_SEQUENCES_AT_A_TIME = 10_000
 
 
 @dataclass(frozen=True)
@@ -81,7 +78,7 @@ def _mined_again(snapshot: Snapshot, query: Query, reach: Reach) -> dict[Pattern
         affordable = MOST_TESTS_TO_MINE_AGAIN / max(census.sequences, 100)
         if estimate(index, problem, mode, affordable).visited > affordable:
             return None
-        sequences = [steps for block in blocks for steps in _plain(block)]
+        sequences = [steps for block in blocks for steps in plain_sequences(block)]
         return reference.mine(sequences, query, reference.Bounds(*reach))
 
     if snapshot.summary.events > _MOST_EVENTS_TO_MINE_AGAIN:
@@ -97,7 +94,7 @@ def _by_sample(snapshot: Snapshot, rows: DataFrame, query: Query, reach: Reach) 
     threshold = query.threshold(snapshot.sequences)
     unreported = _unreported(snapshot, rows, list(reported), query)[:size]
     wanted, bounds = [*reported, *unreported], reference.Bounds(*reach)
-    counts = snapshot.shards.map(lambda shard: _recount(shard.block, wanted, bounds)).collect()
+    counts = snapshot.shards.map(lambda shard: recount(shard.block, wanted, bounds)).collect()
     supports = {pattern: sum(count[pattern] for count in counts) for pattern in wanted}
 
     # An unreported pattern may tie with the last of the top k.
@@ -149,35 +146,6 @@ def _parents(pattern: Pattern) -> list[Pattern]:
     *before, last = pattern
     rests = (tuple(other for other in last if other != item) for item in last)
     return [(*before, rest) if rest else tuple(before) for rest in rests]
-
-
-def _recount(block: Block, patterns: list[Pattern], bounds: reference.Bounds) -> Counter[Pattern]:
-    """The reference's test, on each sequence that has all of a pattern's items."""
-    code_of = {item: code for code, item in enumerate(block.items.to_pylist())}
-    counts = Counter[Pattern]()
-    for start in range(0, len(block), _SEQUENCES_AT_A_TIME):
-        part = block.take(slice(start, start + _SEQUENCES_AT_A_TIME))
-        sequence_of = owners(part.event_offsets)
-        has = {
-            item: np.bincount(sequence_of[part.codes == code_of.get(item, len(code_of))], minlength=len(part))
-            > 0
-            for item in {item for pattern in patterns for itemset in pattern for item in itemset}
-        }
-        possible = np.array(
-            [np.all([has[item] for itemset in each for item in itemset], axis=0) for each in patterns]
-        )
-        needed = np.flatnonzero(possible.any(axis=0))
-        for sequence, steps in zip(needed, _plain(part.take(needed)), strict=True):
-            tried = (patterns[number] for number in np.flatnonzero(possible[:, sequence]))
-            counts.update(pattern for pattern in tried if reference.contains(steps, pattern, bounds))
-    return counts
-
-
-def _plain(block: Block) -> Iterator[list[reference.Step]]:
-    assert block.first_times is not None and block.departures is not None
-    times = zip(block.first_times.tolist(), block.departures.tolist(), strict=True)
-    for itemsets in as_lists(block).to_pylist():
-        yield [reference.Step(frozenset(itemset), *next(times)) for itemset in itemsets]
 
 
 def _collected(snapshot: Snapshot, rows: DataFrame) -> list[tuple[Pattern, int]]:

@@ -93,7 +93,9 @@ class Job:
         options = {name: value for group in self.checked.groups for name, value in group.given().items()}
         facts = self.facts | {"rows": rows, "versions": versions(self.spark.version)}
         self.publication.commit(run_record(self.command, options, facts))
-        log.info("Wrote %s rows to %s", f"{rows:,}", self.publication.target.describe())
+        log.info(
+            "Wrote %s to %s", "1 row" if rows == 1 else f"{rows:,} rows", self.publication.target.describe()
+        )
         if not rows and "threshold" in self.facts:
             warn_of_no_patterns(self.facts["threshold"], self.database.summary.sequences)
         self.show([row.asDict() for row in top], f"The top {len(top):,} of {rows:,}")

@@ -13,20 +13,6 @@ from seqmine_spark.engine.columns import Columns, as_double, is_atomic, without_
 from seqmine_spark.engine.times import TIME, TimeAxis, read_time
 from seqmine_spark.options import DatabaseOptions, EventOptions, SequenceOptions, TimeScale
 
-__all__ = [
-    "BUCKET",
-    "ITEM",
-    "LABEL",
-    "ROW",
-    "TIE",
-    "TIME",
-    "UTILITY",
-    "EventRows",
-    "event_rows",
-    "id_name",
-    "sequence_rows",
-]
-
 ITEM = "item"
 # These are there only when asked for.
 BUCKET, TIE, LABEL, UTILITY = "bucket", "tie", "label", "utility"

@@ -34,10 +34,7 @@ def level_by_level(numbered: tasks.NumberedBlocks, problem: Problem, snapshot: S
             before, size = size, sum(known.map(len).collect())
         if size == before:
             break
-    shortest = problem.query.min_length
-    return Candidates(
-        known.map(lambda tree: tree.reporting(tree.nodes["length"] >= shortest)), size, False, not size
-    )
+    return Candidates(known.map(lambda tree: gsp.wanted(tree, problem)), size, False, not size)
 
 
 def _count_level(problem: Problem, length: int, pair: tuple[Block, Tree]) -> Tree:

@@ -6,10 +6,7 @@ from seqmine_spark.engine.counting import count_each
 from seqmine_spark.engine.parcels import Parcels
 from seqmine_spark.engine.tasks import Candidates
 from seqmine_spark.mining import kinds
-from seqmine_spark.mining.counting import count
-from seqmine_spark.mining.guide import Guide
 from seqmine_spark.mining.problem import Problem
-from seqmine_spark.mining.reach import Reach
 from seqmine_spark.mining.tree import Tree
 
 
@@ -29,14 +26,14 @@ def of_kind(candidates: Candidates, problem: Problem) -> Parcels[Tree]:
     )
     if kind != "maximal":
         return numbered.map(lambda pair: pair[1])
-    closed, plain = numbered.keep(), Problem.counting(items, Reach(), problem.query.task_memory)
+    closed = numbered.keep()
     as_sequences = closed.map(lambda pair: pair[1].spell(pair[1].reported, items))
     counted = count_each(
         as_sequences,
         groups,
         closed,
         groups,
-        lambda block, tree: count(block, plain, Guide.of(tree)),
+        lambda block, tree: kinds.containing(block, tree, problem),
         lambda tree: tree,
     )
     return counted.map(lambda pair: kinds.maximal(*pair))

@@ -13,7 +13,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame
 
-from seqmine_spark.engine.events import ITEM, LABEL, TIME, id_name
+from seqmine_spark.engine.events import ITEM, LABEL, id_name
+from seqmine_spark.engine.times import TIME
 from seqmine_spark.errors import InputError
 from seqmine_spark.options import EventOptions
 

@@ -10,7 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from seqmine_spark.engine.events import BUCKET, ITEM, LABEL, ROW, TIE, TIME, UTILITY
+from seqmine_spark.engine.events import BUCKET, ITEM, LABEL, ROW, TIE, UTILITY
+from seqmine_spark.engine.times import TIME
 from seqmine_spark.errors import InputError
 from seqmine_spark.kernels.jit import Array
 from seqmine_spark.mining.arrays import bundled, changes, groups, owners, run_offsets, slices, sort_order

@@ -3,15 +3,31 @@
 Only the first and the last item are dropped, which keeps the join sound under every limit.
 """
 
+import itertools
+
 import numpy as np
 
 from seqmine_spark.kernels.database import JOINS
 from seqmine_spark.mining.arrays import ranges
 from seqmine_spark.mining.block import Block
-from seqmine_spark.mining.counting import count
+from seqmine_spark.mining.counting import count, total
 from seqmine_spark.mining.guide import Guide
 from seqmine_spark.mining.problem import Problem
 from seqmine_spark.mining.tree import ROOT, Tree
+
+
+def level_by_level(block: Block, problem: Problem) -> Tree:
+    known = Tree.concatenate([])
+    for length in itertools.count(1):
+        frequent = count_level(block, problem, known, length).at_least(problem.threshold)
+        if not len(frequent):
+            break
+        known = total([known, frequent])
+    return wanted(known, problem)
+
+
+def wanted(known: Tree, problem: Problem) -> Tree:
+    return known.reporting(known.nodes["length"] >= problem.query.min_length)
 
 
 def count_level(block: Block, problem: Problem, known: Tree, length: int) -> Tree:

@@ -21,7 +21,10 @@ from seqmine_spark.kernels.trees import (
 from seqmine_spark.kernels.vectors import INDEX_LANES
 from seqmine_spark.mining.arrays import changes, sort_order
 from seqmine_spark.mining.block import Block
+from seqmine_spark.mining.counting import count_given
+from seqmine_spark.mining.guide import Guide
 from seqmine_spark.mining.problem import Problem
+from seqmine_spark.mining.reach import Reach
 from seqmine_spark.mining.tree import Tree
 
 _BYTES_PER_CANDIDATE = 128
@@ -82,6 +85,11 @@ def without_parents(candidates: Tree, kind: str) -> Tree:
     return candidates.only(np.flatnonzero(kept))
 
 
-def maximal(closed: Tree, containing: Tree) -> Tree:
+def containing(others: Block, closed: Tree, problem: Problem) -> Tree:
+    """How many of the other patterns contain each closed one, in the plain sense."""
+    return count_given(others, Guide.of(closed), problem.items, Reach(), problem.query.task_memory)
+
+
+def maximal(closed: Tree, counts: Tree) -> Tree:
     """Given how many closed patterns contain each, those that only contain themselves."""
-    return closed.reporting(containing.nodes["support"] == 1)
+    return closed.reporting(counts.nodes["support"] == 1)

@@ -1,7 +1,6 @@
 """A whole query on one block: what `sm.local` runs."""
 
 import dataclasses
-import itertools
 import math
 import threading
 from collections.abc import Callable
@@ -10,10 +9,9 @@ from typing import TypeVar
 from seqmine_spark.mining import gsp, kinds, top
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.census import SEQUENCES, Census
-from seqmine_spark.mining.counting import aligned, count, total
+from seqmine_spark.mining.counting import aligned
 from seqmine_spark.mining.estimate import LEAST_SAMPLE_FOR_UTILITY, estimate
 from seqmine_spark.mining.guard import GuardedSearch, guard
-from seqmine_spark.mining.guide import Guide
 from seqmine_spark.mining.index import Index
 from seqmine_spark.mining.measure import Measure
 from seqmine_spark.mining.modes import prepare
@@ -44,7 +42,7 @@ def solve(block: Block, problem: Problem, finish: Callable[[Tree], Result], thre
     index, mode = prepare(block, problem)
     if problem.query.algorithm == "gsp":
         guard(index, problem, mode)
-        return [finish(_level_by_level(block, problem))]
+        return [finish(gsp.level_by_level(block, problem))]
     if kind == "all":
         return _search(index, problem, mode, finish, threads)
     if index.hereditary:
@@ -59,8 +57,7 @@ def solve(block: Block, problem: Problem, finish: Callable[[Tree], Result], thre
     candidates = _search(index, problem, mode, lambda tree: kinds.without_parents(tree, kind), threads)
     found = kinds.by_signature(Tree.concatenate(candidates), problem.items, kind)
     if kind == "maximal":
-        plain = Problem.counting(problem.items, Reach(), problem.query.task_memory)
-        containing = count(found.spell(found.reported, problem.items), plain, Guide.of(found))
+        containing = kinds.containing(found.spell(found.reported, problem.items), found, problem)
         found = kinds.maximal(found, aligned(containing, found))
     return [finish(found)]
 
@@ -144,13 +141,3 @@ def _require_room(index: Index, problem: Problem, mode: Mode) -> None:
     room = min(_MOST_NEIGHBOURS, problem.query.max_patterns / 5)
     if estimate(index, problem, mode, room).visited > room:
         raise _TooLargeToHold
-
-
-def _level_by_level(block: Block, problem: Problem) -> Tree:
-    known = Tree.concatenate([])
-    for length in itertools.count(1):
-        frequent = gsp.count_level(block, problem, known, length).at_least(problem.threshold)
-        known = total([known, frequent])
-        if not len(frequent):
-            break
-    return known.reporting(known.nodes["length"] >= problem.query.min_length)
