@@ -7,7 +7,7 @@ import numba
 import pyarrow as pa
 
 from seqmine_spark.mining.census import Census
-from seqmine_spark.mining.filters import warn_of_absent_items
+from seqmine_spark.mining.filters import filter_items, warn_of_absent_items
 from seqmine_spark.mining.lists import read_lists
 from seqmine_spark.mining.problem import Problem
 from seqmine_spark.mining.reach import Reach, reads_time
@@ -36,7 +36,8 @@ def patterns(sequences: Any, *, times: Any = None, **options: Any) -> pa.Table:
         LocalOptions.among(options).threads or numba.config.NUMBA_DEFAULT_NUM_THREADS,
     )
     block, scale = read_lists(sequences, times, StepOptions.among(options), timed=reads_time(query))
-    census, reach, threshold = Census.of(block), Reach.of(query, scale), query.threshold(len(block))
+    reach, threshold = Reach.of(query, scale), query.threshold(len(block))
+    census = Census.of(block, 1 if filter_items(query, block.items.type) else max(threshold, 1))
     warn_of_absent_items(query, census)
 
     def finish(tree: Tree) -> list[pa.RecordBatch]:

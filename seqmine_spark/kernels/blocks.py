@@ -3,9 +3,12 @@
 import numpy as np
 
 from seqmine_spark.kernels.jit import Array, fields, kernel, wide
+from seqmine_spark.kernels.vectors import prefetch
 
 ITEM_COUNT = fields(sequences="u4", events="u4", joined="u4", seen_in="u4")
 DROPPED = 0xFFFFFFFF
+# In a larger alphabet, an item's entry is asked for some events ahead.
+_CACHED_ITEMS, _AHEAD = 1 << 16, 32
 
 
 @kernel
@@ -16,8 +19,10 @@ def count_items(codes: Array, step_offsets: Array, sequence_offsets: Array, coun
     """
     for sequence in range(len(sequence_offsets) - 1):
         first, last = sequence_offsets[sequence], sequence_offsets[sequence + 1]
-        for code in codes[step_offsets[first] : step_offsets[last]]:
-            count = counts[code]
+        for event in range(step_offsets[first], step_offsets[last]):
+            if len(counts) > _CACHED_ITEMS:
+                prefetch(counts, wide(codes[min(event + _AHEAD, len(codes) - 1)]))
+            count = counts[codes[event]]
             count.sequences += count.seen_in != sequence + 1
             count.events += 1
             count.seen_in = sequence + 1
@@ -54,6 +59,8 @@ def recode(
         for step in range(wide(first_step[sequence]), wide(past_step[sequence])):
             before, event, end = events, wide(step_offsets[step]), wide(step_offsets[step + 1])
             while event < end:
+                if len(new_code) > _CACHED_ITEMS:
+                    prefetch(new_code, wide(codes[min(event + _AHEAD, len(codes) - 1)]))
                 code = new_code[codes[event]]
                 kept_codes[events] = code
                 events += code != DROPPED

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from seqmine_spark.kernels.blocks import DROPPED, ITEM_COUNT, count_items, recode
 from seqmine_spark.kernels.jit import Array
-from seqmine_spark.mining.arrays import narrowed, offsets_of, slices
+from seqmine_spark.mining.arrays import narrowed, offsets_of, pooled, slices
 
 _OFFSETS = ("step_offsets", "sequence_offsets")
 _PER_STEP = ("first_times", "last_times", "positions")
@@ -123,8 +123,8 @@ class Block:
         )
 
     def _copy(self, items: pa.Array, new_code: Array, first: Array, past: Array) -> "Block":
-        codes = np.empty(len(self.codes) + 1, np.uint32)
-        step_offsets, kept = np.empty((2, len(self.step_offsets) + 1), np.uint32)
+        codes = pooled(len(self.codes) + 1, np.uint32)
+        step_offsets, kept = (pooled(len(self.step_offsets) + 1, np.uint32) for _ in range(2))
         sequence_offsets = np.empty(len(first) + 1, np.uint32)
         recode(
             self.codes, self.step_offsets, first, past, new_code, codes, step_offsets, sequence_offsets, kept

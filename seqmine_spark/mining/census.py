@@ -20,12 +20,12 @@ class Census:
     counts: pa.Table
 
     @staticmethod
-    def of(block: Block) -> "Census":
+    def of(block: Block, least: int = 1) -> "Census":
+        """Of the items that at least so many sequences hold."""
         counts, _ = block.counted
-        columns = {name: counts[name].astype(np.int64) for name in (SEQUENCES, EVENTS)}
-        return Census(
-            len(block), pa.table({ITEM: block.items, **columns}).filter(pa.array(counts[EVENTS] > 0))
-        )
+        rows = np.flatnonzero(counts[SEQUENCES] >= min(least, len(block) + 1))
+        columns = {name: counts[name][rows].astype(np.int64) for name in (SEQUENCES, EVENTS)}
+        return Census(len(block), pa.table({ITEM: block.items.take(rows), **columns}))
 
     @staticmethod
     def total(parts: Iterable["Census"]) -> "Census":

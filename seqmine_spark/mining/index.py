@@ -8,7 +8,7 @@ from seqmine_spark.kernels.database import LINK, Database, first_beyond, group_b
 from seqmine_spark.kernels.giants import MAX_GIANTS
 from seqmine_spark.kernels.jit import Array
 from seqmine_spark.kernels.vectors import INDEX_LANES
-from seqmine_spark.mining.arrays import owners, ranges
+from seqmine_spark.mining.arrays import owners, pooled, ranges
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.reach import Reach
 
@@ -29,7 +29,7 @@ class Index:
         self.unlimited = not self.bounded and not len(first_step)
 
         events = len(block.codes)
-        tokens, links = np.empty(events + INDEX_LANES, np.uint32)[:events], np.empty(events, LINK)
+        tokens, links = pooled(events + INDEX_LANES, np.uint32)[:events], pooled(events, LINK)
         link(block.codes, block.step_offsets, block.sequence_offsets, first_step, past_step, tokens, links)
         span_to = (
             np.repeat(block.step_offsets[span_step], np.diff(block.step_offsets))
