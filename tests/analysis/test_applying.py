@@ -129,3 +129,8 @@ def test_features_follow_an_index_column(spark, numbers):
 def test_patterns_that_do_not_fit_are_refused_at_once(numbers, patterns, complaint):
     with pytest.raises(sm.InputError, match=complaint):
         numbers.support(patterns)
+
+
+def test_patterns_of_one_itemset_give_no_rules_and_no_predictions(numbers):
+    rules = numbers.rules(min_count=2)
+    assert rules.collect() == numbers.predict(rules).collect() == []

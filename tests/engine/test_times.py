@@ -144,6 +144,13 @@ def test_a_mix_of_zoned_and_zoneless_text_draws_a_warning(spark):
         text(spark, ["2024-03-10 02:30:00", "2024-03-10 02:30:00Z"])
 
 
+def test_a_message_shows_the_users_own_clock(spark):
+    with pytest.raises(InputError, match="'01/02/2024 10:37:21', which could be day-first"):
+        text(spark, ["01/02/2024 10:37:21"])
+    with pytest.raises(InputError, match=r"10:61.*which is not a date"):
+        column(text(spark, ["2024-01-02 10:59", "2024-01-02 10:61"]))
+
+
 def test_time_format(spark):
     with settings(spark, {"spark.sql.timestampType": "TIMESTAMP_NTZ"}):
         zoned = text(spark, ["10/03/24 +02:00"], time_format="dd/MM/yy XXX")

@@ -51,6 +51,16 @@ def test_random_rules_agree_with_the_reference():
         ], seed
 
 
+def test_a_giant_sequence_gets_its_prediction():
+    rules = [Rule((("a",), ("b",)), (item,), 1, 1.0, 1.0, None) for item in "ac"]
+    rows = [(0, time, "cab"[time % 3]) for time in range(3000)] + [(0, 3000, "a"), (1, 0, "a"), (1, 1, "b")]
+    assert [each[:3] for each in predictions(rows, rules, {}, 2)] == [
+        (0, 1, ("c",)),
+        (1, 1, ("a",)),
+        (1, 2, ("c",)),
+    ]
+
+
 def test_an_earlier_match_fires_where_min_gap_would_take_the_last_past_max_span():
     rule = Rule((("a",), ("b",)), ("c",), 1, 1.0, 1.0, None)
     rows = [(0, 0, "a"), (0, 2, "b"), (0, 10, "b")]
