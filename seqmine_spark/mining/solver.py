@@ -103,13 +103,11 @@ def guess_top_threshold(
     least = int(min(found.nodes["support"][found.reported], default=0))
     if share == 1:
         return least
-    # Lowered by what chance may have added: a deviation of a count, or more for sums of uneven worths.
-    margin = (
-        3 * least / math.sqrt(found.tallies[found.reported, 0].mean())
-        if utility and least
-        else math.sqrt(least)
-    )
-    return int((least - margin) / share)
+    # Lowered by what chance may have added: a deviation of a count, or three for a sum of uneven worths.
+    if utility and least:
+        support = found.tallies[found.reported, 0].mean()
+        return int(least * max(1 - 3 / math.sqrt(support), 0.5) / share)
+    return int((least - math.sqrt(least)) / share)
 
 
 def _search(
