@@ -162,7 +162,7 @@ class SequenceDatabase:
         return found
 
     def _given(self, patterns: Patterns, options: dict[str, Any]) -> tuple[DataFrame, Matching]:
-        frame = as_frame(patterns, self._rows.frame.sparkSession)
+        frame = as_frame(patterns, self._rows.spark)
         column, field = pattern_column(frame, PATTERN, self._rows.item_type)
         checked = self._checked(Matching.of(with_inherited_limits(field, options)))
         return select(frame, column, *{INDEX} & set(frame.columns)), checked

@@ -50,7 +50,7 @@ def match(snapshot: Snapshot, patterns: DataFrame, options: Matching) -> DataFra
     rows = pairs.to_rows(
         lambda pair: _match_batches(pair[0], pair[1][1], reach, options, schema.names), schema
     )
-    return rows.withColumn(TIMES, F.transform(TIMES, lambda ticks: snapshot.rows.restore_time(ticks)))
+    return rows.withColumn(TIMES, F.transform(TIMES, lambda ticks: snapshot.rows.timed.axis.restore(ticks)))
 
 
 def _match_batches(

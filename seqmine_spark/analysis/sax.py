@@ -3,7 +3,7 @@
 from statistics import NormalDist
 from typing import Any
 
-from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import Column, DataFrame, Window, WindowSpec
 from pyspark.sql import functions as F
 
 from seqmine_spark.engine.columns import Columns, as_double
@@ -18,8 +18,7 @@ from seqmine_spark.options.sax import LETTERS
 SERIES_OPTIONS = ["id_col", "time_col", "time_format", "time_unit"]
 
 _VALUE = "value"
-# Sums differ in their last bits with the order of adding. That must not move a value across a breakpoint.
-_DECIMALS = 9
+_STEPS = 1e9  # values are rounded to this many a unit
 
 
 def sax(df: DataFrame, **options: Any) -> DataFrame:
@@ -43,16 +42,16 @@ def sax(df: DataFrame, **options: Any) -> DataFrame:
     ids, _ = find_ids(columns, series.id_col)
     time, time_type = columns.find("time_col", series.time_col)
     selected = ids | {TIME: time, _VALUE: as_double(columns, "value_col", symbols.value_col)}
-    points, axis = read_time(
+    points = read_time(
         columns.frame.select(*(column.alias(name) for name, column in selected.items())),
         time_type,
         series.time_col,
         time_format=series.time_format,
         time_unit=series.time_unit,
     )
-    return _symbols(_complete(points), list(ids), symbols).select(
+    return _symbols(_complete(points.frame), list(ids), symbols).select(
         *(F.col(fixed).alias(name) for fixed, name in zip(ids, series.id_col, strict=True)),
-        axis.restore(F.col(TIME)).alias(series.time_col),
+        points.axis.restore(F.col(TIME)).alias(series.time_col),
         ITEM,
     )
 
@@ -69,32 +68,48 @@ def _complete(points: DataFrame) -> DataFrame:
 
 
 def _symbols(points: DataFrame, ids: list[str], options: SaxOptions) -> DataFrame:
+    # Every window has this order, so that Spark sorts once.
+    in_order = Window.partitionBy(*ids).orderBy(TIME, _VALUE)
+    points = points.withColumn("segment", F.floor((F.row_number().over(in_order) - 1) / options.segment))
     if options.alphabet is not None:
-        segments = _averaged(_normalised(points, ids), ids, options.segment)
+        segments = _averaged(_normalised(points, in_order), ids)
         breakpoints = [NormalDist().inv_cdf(n / options.alphabet) for n in range(1, options.alphabet)]
     else:
-        segments = _changes(_averaged(points, ids, options.segment), ids)
+        segments = _changes(_averaged(points, ids), ids)
         breakpoints = [float(cut) for cut in options.deltas or ()]
-    level = F.size(F.filter(F.lit(breakpoints), lambda cut: cut <= F.col(_VALUE)))
-    segments = segments.withColumn(_VALUE, F.bround(_VALUE, _DECIMALS)).withColumn("level", level)
-    return segments.withColumn(ITEM, _named(F.col("level"), len(breakpoints), options.isax))
+    levels = segments.withColumn(_VALUE, _rounded(F.col(_VALUE))).withColumn("level", _level(breakpoints))
+    return levels.withColumn(ITEM, _named(F.col("level"), len(breakpoints), options.isax))
 
 
-def _normalised(points: DataFrame, ids: list[str]) -> DataFrame:
-    whole = Window.partitionBy(*ids).rowsBetween(Window.unboundedPreceding, Window.unboundedFollowing)
-    # Measured from its least value, a constant series is exactly 0, and a large offset costs no precision.
-    points = points.withColumn(_VALUE, F.col(_VALUE) - F.min(_VALUE).over(whole))
-    mean, deviation = F.avg(_VALUE).over(whole), F.stddev_pop(_VALUE).over(whole)
-    return points.withColumn(_VALUE, F.when(deviation > 0, (F.col(_VALUE) - mean) / deviation).otherwise(0.0))
-
-
-def _averaged(points: DataFrame, ids: list[str], segment: int) -> DataFrame:
-    position = F.row_number().over(Window.partitionBy(*ids).orderBy(TIME, _VALUE)) - 1
-    return (
-        points.withColumn("segment", F.floor(position / segment))
-        .groupBy(*ids, "segment")
-        .agg(F.min(TIME).alias(TIME), F.avg(_VALUE).alias(_VALUE))
+def _normalised(points: DataFrame, in_order: WindowSpec) -> DataFrame:
+    whole, shifted = (
+        in_order.rowsBetween(Window.unboundedPreceding, Window.unboundedFollowing),
+        F.col("shifted"),
     )
+    # Measured from its least value, a constant series is exactly 0, and a large offset costs no precision.
+    points = points.withColumn("shifted", F.col(_VALUE) - F.min(_VALUE).over(whole))
+    points = points.withColumns(
+        {"mean": F.avg(shifted).over(whole), "spread": F.stddev_pop(shifted).over(whole)}
+    )
+    return points.withColumn(
+        _VALUE, F.when(F.col("spread") > 0, (shifted - F.col("mean")) / F.col("spread")).otherwise(0.0)
+    )
+
+
+def _averaged(points: DataFrame, ids: list[str]) -> DataFrame:
+    return points.groupBy(*ids, "segment").agg(F.min(TIME).alias(TIME), F.avg(_VALUE).alias(_VALUE))
+
+
+def _rounded(value: Column) -> Column:
+    """Sums differ in their last bits with the order of adding, which must not cross a breakpoint."""
+    return F.when(F.abs(value) < 2**53 / _STEPS, F.rint(value * _STEPS) / _STEPS).otherwise(value)
+
+
+def _level(breakpoints: list[float]) -> Column:
+    level = F.when(F.col(_VALUE) < breakpoints[0], 0)
+    for number, cut in enumerate(breakpoints[1:], start=1):
+        level = level.when(F.col(_VALUE) < cut, number)
+    return level.otherwise(len(breakpoints))
 
 
 def _changes(segments: DataFrame, ids: list[str]) -> DataFrame:

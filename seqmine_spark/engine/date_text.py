@@ -1,110 +1,121 @@
 """Dates written as text, read with no help from the machine's zone or locale.
 
-Every spelling is rewritten as ISO text with an offset, which Spark then casts. Text with no offset is
-given UTC, where a wall clock never jumps.
+A text's shape is the text with each digit as 0. A column has few shapes, and all the texts of one have their
+fields in the same places, so a spelling is matched once for a shape and the rest is arithmetic:
+
+    25/03/2024 9:05 PM    has the shape    00/00/0000 0:00 PM
+
+Text with no offset is given UTC, where a wall clock never jumps.
 """
 
 import re
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from pyspark.sql import Column, DataFrame
-from pyspark.sql import functions as F
+import numpy as np
+import pyarrow as pa
 
-# The columns that `with_dates` reads (TEXT) and adds.
-TEXT, IS_ZONED, DAY_FIRST, MONTH_FIRST = "text", "is_zoned", "day_first", "month_first"
+from seqmine_spark.kernels.jit import Array
+from seqmine_spark.mining.arrays import groups
+
+NO_DATE = "which is not a date in a known spelling. Correct it, or set time_format, such as dd/MM/yy HH:mm."
 
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
     *("july", "august", "september", "october", "november", "december"),
 )
-_YEAR, _MONTH, _DAY = r"(?<year>\d{4})", r"(?<month>\d\d?)", r"(?<day>\d\d?)"
-_NAMED = rf"(?<month>{'|'.join(f'{name}|{name[:3]}' for name in _MONTHS)}|sept)"
+_YEAR, _MONTH, _DAY = "(?P<year>0000)", "(?P<month>00?)", "(?P<day>00?)"
+_NAMED = rf"(?P<name>{'|'.join(f'{name}|{name[:3]}' for name in _MONTHS)}|sept)"
 _NTH = rf"{_DAY}(?:st|nd|rd|th)?"
-_APART = r"[-/., ]{1,2}"
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[., ]+)?"
-_ZONE = r"z|utc|gmt|(?:utc|gmt)?[+-]\d\d(?::?\d\d)?"
-_SECOND = r"(?<second>\d\d(?:[.,]\d{1,9})?)"
-_REST = rf"\h*(?<half>[ap]m)?\h*(?<zone>{_ZONE})?"
-_CLOCK = rf"(?:(?:[t:]|,?\h+(?:at )?)(?<hour>\d\d?):(?<minute>\d\d)(?::{_SECOND})?{_REST})?"
-
-_EITHER_ORDER = rf"{_DAY}[-/.]{_MONTH}[-/.]{_YEAR}{_CLOCK}"
-_SPELLINGS = (
-    rf"{_YEAR}[-/.]{_MONTH}[-/.]{_DAY}{_CLOCK}",
-    _EITHER_ORDER,
-    rf"{_NTH}{_APART}{_NAMED}{_APART}{_YEAR}{_CLOCK}",
-    rf"{_NAMED}{_APART}{_NTH}{_APART}{_YEAR}{_CLOCK}",
-    rf"{_YEAR}{_APART}{_NAMED}{_APART}{_DAY}{_CLOCK}",
-    rf"{_YEAR}(?<month>\d\d)(?<day>\d\d)[t ](?<hour>\d\d)(?<minute>\d\d){_SECOND}?{_REST}",
-)
-_FIELDS = ("year", "month", "day", "hour", "minute", "second", "half", "zone")
-_PLAIN_ISO = r"^\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]\d\d:\d\d)?$"
-
-
-def with_dates(frame: DataFrame, time_format: str | None) -> DataFrame:
-    """Add TEXT as a timestamp, read day-first and month-first; null where it is no date."""
-    return _by_spelling(frame) if time_format is None else _by_format(frame, time_format)
-
-
-def _by_format(frame: DataFrame, time_format: str) -> DataFrame:
-    is_zoned = bool(re.search("[VzOXxZ]", re.sub("'[^']*'", "", time_format)))
-    text = F.col(TEXT) if is_zoned else F.concat(F.col(TEXT), F.lit(" +00"))
-    pattern = F.lit(time_format if is_zoned else f"{time_format} x")
-    # try_to_timestamp only tests: under spark.sql.timestampType=TIMESTAMP_NTZ it would drop the offset.
-    date = F.when(F.try_to_timestamp(text, pattern).isNotNull(), F.to_timestamp_ltz(text, pattern))
-    return frame.withColumns({DAY_FIRST: date, IS_ZONED: F.lit(is_zoned)}).withColumn(
-        MONTH_FIRST, F.col(DAY_FIRST)
+_APART = "[-/., ]{1,2}"
+_WEEKDAY = "(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[., ]+)?"
+_ZONE = "z|utc|gmt|(?:utc|gmt)?(?P<sign>[+-])(?P<zone_hour>00)(?::?(?P<zone_minute>00))?"
+_SECOND = "(?P<second>00)(?:[.,](?P<fraction>0{1,6})0{0,3})?"
+_REST = rf"\s*(?P<half>[ap]m)?\s*(?P<zone>{_ZONE})?"
+_CLOCK = rf"(?:(?:[t:]|,?\s+(?:at )?)(?P<hour>00?):(?P<minute>00)(?::{_SECOND})?{_REST})?"
+_SPELLINGS = [
+    re.compile(rf"\s*{_WEEKDAY}{spelling}\s*", re.IGNORECASE)
+    for spelling in (
+        rf"{_YEAR}[-/.]{_MONTH}[-/.]{_DAY}{_CLOCK}",
+        rf"(?P<either_order>{_DAY}[-/.]{_MONTH})[-/.]{_YEAR}{_CLOCK}",
+        rf"{_NTH}{_APART}{_NAMED}{_APART}{_YEAR}{_CLOCK}",
+        rf"{_NAMED}{_APART}{_NTH}{_APART}{_YEAR}{_CLOCK}",
+        rf"{_YEAR}{_APART}{_NAMED}{_APART}{_DAY}{_CLOCK}",
+        rf"{_YEAR}(?P<month>00)(?P<day>00)[t ](?P<hour>00)(?P<minute>00)(?:{_SECOND})?{_REST}",
     )
+]
+_DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
+_MOST_MINUTES_OFF = 18 * 60
+_NEVER = np.datetime64("NaT", "us")
 
 
-def _by_spelling(frame: DataFrame) -> DataFrame:
-    """Each step is a column of its own, so that Spark works it out once for a row."""
-    text, fields = F.col(TEXT), F.col("fields")
-    frame = frame.withColumns(
-        {"fields": F.when(~text.rlike(_PLAIN_ISO), _fields(text)), "is_plain": text.rlike(_PLAIN_ISO)}
-    )
-    plain_zone = text.endswith("Z") | F.substring(text, -6, 1).isin("+", "-")
-    plain = F.when(plain_zone, text).otherwise(F.concat(text, F.lit("Z")))
-    field = {name: fields[at] for at, name in enumerate(_FIELDS)}
-    swapped = field | {"day": field["month"], "month": field["day"]}
-    can_swap = fields[len(_FIELDS)] == "either"
-    frame = frame.withColumns(
-        {
-            IS_ZONED: F.when(F.col("is_plain"), plain_zone).otherwise(field["zone"] != ""),
-            "iso": F.when(F.col("is_plain"), plain).otherwise(_iso(field)),
-            "swapped": F.when(can_swap, _iso(swapped)),
-        }
-    ).withColumn(DAY_FIRST, F.expr("try_cast(iso AS timestamp_ltz)"))
-    return frame.withColumn(
-        MONTH_FIRST,
-        F.when(can_swap, F.expr("try_cast(swapped AS timestamp_ltz)")).otherwise(F.col(DAY_FIRST)),
-    )
+class Alike(NamedTuple):
+    """The texts of one shape."""
+
+    shape: str
+    rows: Array
+    texts: pa.Array
 
 
-def _fields(text: Column) -> Column:
-    """The _FIELDS of the first spelling that fits, and whether day and month could trade places."""
-    listed = []
-    for spelling in _SPELLINGS:
-        whole = rf"(?i)^{_WEEKDAY}{spelling}$"
-        template = "".join(f"${{{name}}}|" for name in _FIELDS) + (
-            "either" if spelling == _EITHER_ORDER else ""
-        )
-        listed.append(F.when(text.rlike(whole), F.regexp_replace(text, whole, template)))
-    return F.split(F.lower(F.coalesce(*listed)), r"\|")
+class Readings(NamedTuple):
+    """Each text as a moment, or NaT. The two differ only where day and month could trade places."""
+
+    day_first: Array
+    month_first: Array
+    are_zoned: bool
 
 
-def _iso(field: dict[str, Column]) -> Column:
-    def given(name: str, default: str) -> Column:
-        return F.when(field[name] == "", default).otherwise(field[name])
+def by_shape(column: pa.Array) -> Iterator[Alike]:
+    """All the texts but the null and the blank."""
+    texts = column.cast(pa.large_binary()).fill_null(b"")
+    _, offsets, content = texts.buffers()
+    zeroed = pa.py_buffer(content.to_pybytes().translate(_DIGITS_AS_ZERO))
+    shapes = pa.Array.from_buffers(texts.type, len(texts), [None, offsets, zeroed], offset=texts.offset)
+    shapes = shapes.dictionary_encode()
+    for number, rows in groups(shapes.indices.to_numpy()):
+        if (shape := shapes.dictionary[number].as_py().decode(errors="replace")).strip():
+            yield Alike(shape, rows, texts)
 
-    short_names = F.lit(" ".join(name[:3] for name in _MONTHS))
-    month = F.when(F.length(field["month"]) <= 2, field["month"]).otherwise(
-        F.ceil(F.position(F.substring(field["month"], 1, 3), short_names) / 4).cast("string")
-    )
-    hour = given("hour", "0").cast("int")
-    hour = F.when(field["half"] == "", hour).when(
-        hour <= 12, hour % 12 + (field["half"] == "pm").cast("int") * 12
-    )
-    return F.concat(
-        *(field["year"], F.lit("-"), month, F.lit("-"), field["day"], F.lit(" ")),
-        *(hour.cast("string"), F.lit(":"), given("minute", "0"), F.lit(":")),
-        *(F.translate(given("second", "0"), ",", "."), F.upper(given("zone", "z"))),
-    )
+
+def readings(alike: Alike) -> Readings | None:
+    """None if the shape is no date's."""
+    found = next(filter(None, (spelling.fullmatch(alike.shape) for spelling in _SPELLINGS)), None)
+    if found is None:
+        return None
+    fields, size = found.groupdict(), len(alike.rows)
+    content = np.frombuffer(alike.texts.take(alike.rows).buffers()[2], np.uint8)
+    letters = content[: size * len(alike.shape.encode())].reshape(size, -1)
+
+    def number(name: str) -> Array:
+        start = len(alike.shape[: found.start(name)].encode())
+        value = np.zeros(size, np.int64)
+        for at in range(start, start + len(fields[name] or "")):
+            value = 10 * value + (letters[:, at] - ord("0"))
+        return value
+
+    hour, minute, second, zone_minute = map(number, ("hour", "minute", "second", "zone_minute"))
+    minutes_off = (60 * number("zone_hour") + zone_minute) * (-1 if fields["sign"] == "-" else 1)
+    is_clock = (hour <= (12 if fields["half"] else 23)) & (abs(minutes_off) <= _MOST_MINUTES_OFF)
+    is_clock &= (minute < 60) & (second < 60) & (zone_minute < 60)
+    if fields["half"]:
+        hour = hour % 12 + 12 * (fields["half"].lower() == "pm")
+    microseconds = number("fraction") * 10 ** (6 - len(fields["fraction"] or ""))
+    clock = (((60 * hour + minute - minutes_off) * 60 + second) * 10**6 + microseconds).view("m8[us]")
+
+    def moments(month: Array | int, day: Array) -> Array:
+        return np.where(is_clock, _dates(number("year"), month, day) + clock, _NEVER)
+
+    day, month = number("day"), _month_named(fields["name"]) if "name" in fields else number("month")
+    day_first = moments(month, day)
+    month_first = moments(day, np.asarray(month)) if "either_order" in fields else day_first
+    return Readings(day_first, month_first, fields["zone"] is not None)
+
+
+def _month_named(name: str) -> int:
+    return [month[:3] for month in _MONTHS].index(name[:3].casefold()) + 1
+
+
+def _dates(year: Array, month: Array | int, day: Array) -> Array:
+    months = (12 * (year - 1970) + month - 1).view("M8[M]")
+    dates = months.astype("M8[D]") + (day - 1).view("m8[D]")
+    return np.where((month >= 1) & (month <= 12) & (dates.astype("M8[M]") == months), dates, _NEVER)

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 import pyarrow as pa
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 from pyspark.sql.pandas.types import to_arrow_type
 
 from seqmine_spark.engine.columns import Columns, as_double, is_atomic, without_nan, wrong_type
-from seqmine_spark.engine.times import TIME, TimeAxis, read_time
+from seqmine_spark.engine.times import TIME, Timed, read_time
 from seqmine_spark.options import DatabaseOptions, EventOptions, SequenceOptions, TimeScale
 
 ITEM = "item"
@@ -26,28 +26,22 @@ def id_name(position: int) -> str:
 
 @dataclass(frozen=True)
 class EventRows:
-    """Run jobs on `frame` inside `own_errors`: a time or a utility that cannot be read fails them."""
-
-    frame: DataFrame
+    timed: Timed
     id_fields: list[T.StructField]
     item_type: T.DataType
-    axis: TimeAxis
+
+    @property
+    def spark(self) -> SparkSession:
+        return self.timed.source.sparkSession
 
     @property
     def scale(self) -> TimeScale:
-        return self.axis.scale
+        return self.timed.axis.scale
 
     @property
     def arrow_item_type(self) -> pa.DataType:
         is_zoned = isinstance(self.item_type, T.TimestampType)
         return pa.timestamp("us", "UTC") if is_zoned else to_arrow_type(self.item_type)
-
-    @property
-    def time_type(self) -> T.DataType:
-        return self.axis.type
-
-    def restore_time(self, ticks: Column) -> Column:
-        return self.axis.restore(ticks)
 
 
 def event_rows(df: DataFrame, options: EventOptions) -> EventRows:
@@ -60,17 +54,16 @@ def event_rows(df: DataFrame, options: EventOptions) -> EventRows:
         selected[TIE] = _tie(*columns.atomic("tie_col", options.tie_col))
     if options.utility_col is not None:
         selected[UTILITY] = as_double(columns, "utility_col", options.utility_col)
-    frame, axis = read_time(
-        _select(columns, selected, options),
+    frame, item_type = _one_item_a_row(_select(columns, selected, options), given_type)
+    timed = read_time(
+        frame,
         time_type,
         options.time_col,
         time_format=options.time_format,
         time_unit=options.time_unit,
         fractions=_splits_whole_numbers(options),
     )
-    frame = _with_buckets(frame, axis, options, options.time_col)
-    frame, item_type = _one_item_a_row(frame, given_type)
-    return EventRows(frame, id_fields, item_type, axis)
+    return EventRows(_with_buckets(timed, options, options.time_col), id_fields, item_type)
 
 
 def sequence_rows(df: DataFrame, options: SequenceOptions) -> EventRows:
@@ -87,11 +80,9 @@ def sequence_rows(df: DataFrame, options: SequenceOptions) -> EventRows:
         selected[ROW] = F.monotonically_increasing_id()
     frame = _select(columns, selected | {"steps": sequence}, options)
     frame = frame.select("*", F.posexplode_outer("steps").alias(TIME, ITEM)).drop("steps")
-    frame, axis = read_time(
-        frame.fillna(0, TIME), T.IntegerType(), name, fractions=_splits_whole_numbers(options)
-    )
-    frame, item_type = _one_item_a_row(_with_buckets(frame, axis, options, name), kind.elementType)
-    return EventRows(frame, id_fields, item_type, axis)
+    frame, item_type = _one_item_a_row(frame.fillna(0, TIME), kind.elementType)
+    timed = read_time(frame, T.IntegerType(), name, fractions=_splits_whole_numbers(options))
+    return EventRows(_with_buckets(timed, options, name), id_fields, item_type)
 
 
 def find_ids(columns: Columns, names: tuple[str, ...]) -> tuple[dict[str, Column], list[T.StructField]]:
@@ -154,7 +145,8 @@ def _splits_whole_numbers(options: DatabaseOptions) -> bool:
     return isinstance(width, Decimal) and width != width.to_integral_value()
 
 
-def _with_buckets(frame: DataFrame, axis: TimeAxis, options: DatabaseOptions, name: str) -> DataFrame:
+def _with_buckets(timed: Timed, options: DatabaseOptions, name: str) -> Timed:
     if options.time_bucket is None:
-        return frame
-    return frame.withColumn(BUCKET, axis.bucket(F.col(TIME), options.time_bucket, name))
+        return timed
+    bucket = timed.axis.bucket(F.col(TIME), options.time_bucket, name)
+    return Timed(timed.frame.withColumn(BUCKET, bucket), timed.axis, timed.count)

@@ -18,11 +18,14 @@ from seqmine_spark.engine import chunks
 from seqmine_spark.engine.failures import own_errors
 from seqmine_spark.engine.storage import Lease, Storage, tie
 from seqmine_spark.engine.workers import partition_keys, tune_worker
+from seqmine_spark.mining.arrays import bundled
 
 T = TypeVar("T")
 U = TypeVar("U")
 V = TypeVar("V")
 Batches = Iterator[pa.RecordBatch]
+
+_BYTES_IN_A_TABLE = 32 << 20
 
 
 @dataclass(frozen=True)
@@ -126,3 +129,13 @@ class Parcels(Generic[T]):
 
     def _of(self, rows: DataFrame, is_single: bool = False) -> "Parcels[Any]":
         return Parcels(rows, chunks.values_of, self.storage, is_single, self.leases)
+
+
+def tables_of(frame: DataFrame, storage: Storage | None = None) -> Parcels[pa.Table]:
+    return Parcels(frame, as_tables, storage or Storage(None))
+
+
+def as_tables(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+    """Spark's batches are small, and NumPy charges by the call."""
+    for bundle in bundled(batches, lambda batch: batch.nbytes, _BYTES_IN_A_TABLE):
+        yield pa.Table.from_batches(bundle).combine_chunks()

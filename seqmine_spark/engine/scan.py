@@ -11,14 +11,19 @@ from urllib.parse import unquote, urlsplit
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 
-from seqmine_spark.engine.events import ITEM, LABEL, id_name
+from seqmine_spark.engine.events import ITEM, LABEL, TIE, UTILITY, id_name
+from seqmine_spark.engine.parcels import Parcels, as_tables
+from seqmine_spark.engine.storage import Storage
 from seqmine_spark.engine.times import TIME
 from seqmine_spark.errors import InputError
+from seqmine_spark.mining.building import without_nan
 from seqmine_spark.options import EventOptions
 
-_AS_IT_IS = {"string": pa.string(), "int": pa.int32(), "bigint": pa.int64(), "boolean": pa.bool_()}
+_WHOLE = {"int": pa.int32(), "bigint": pa.int64()}
+_AS_IT_IS = _WHOLE | {"string": pa.string(), "boolean": pa.bool_()}
+_TYPES_OF = {TIE: _WHOLE, UTILITY: _WHOLE | {"float": pa.float32(), "double": pa.float64()}}
 _HARMLESS_READ_OPTIONS = {"path", "paths", "mergeschema"}
 _PARQUET = "org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat"
 # Footers are read on the driver, one after another.
@@ -36,48 +41,50 @@ class Scan:
     time_type: pa.DataType
     """The type whose values are the ticks."""
 
+    def tables(self, spark: SparkSession, storage: Storage, most_tasks: int) -> Parcels[pa.Table]:
+        tasks = max(1, min(most_tasks, len(self.row_groups)))
+        numbers: Parcels[pa.RecordBatch]
+        numbers = Parcels(spark.range(len(self.row_groups), numPartitions=tasks), iter, storage, tasks == 1)
+        return numbers.flat_map(lambda batch: self.read(batch["id"].to_pylist())).pipe(as_tables)
+
     def read(self, numbers: Iterable[int]) -> Iterator[pa.RecordBatch]:
-        """These row groups, as `EventRows.frame` would give them."""
+        """These row groups, as `event_rows` would give them."""
         for path, group in (self.row_groups[number] for number in numbers):
             try:
                 with _open(path) as file:
                     for batch in file.iter_batches(
                         _ROWS_IN_A_BATCH, [group], self.sources, use_threads=False
                     ):
-                        columns = dict(zip(self.schema.names, map(batch.column, self.sources), strict=True))
-                        columns[TIME] = columns[TIME].cast(self.time_type)
-                        yield pa.record_batch(
-                            [columns[field.name].cast(field.type) for field in self.schema], self.schema
-                        )
+                        yield self._converted(batch)
             except (OSError, pa.ArrowException) as error:
                 raise InputError(
                     f"Cannot read {path}: {error}. Check that the file is whole and not changing."
                 ) from None
 
+    def _converted(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        columns = dict(zip(self.schema.names, map(batch.column, self.sources), strict=True))
+        columns[TIME] = columns[TIME].cast(self.time_type)
+        if UTILITY in columns:
+            columns[UTILITY] = without_nan(columns[UTILITY].cast(pa.float64(), safe=False))
+        return pa.record_batch([columns[field.name].cast(field.type) for field in self.schema], self.schema)
+
 
 def plain_scan(df: DataFrame, options: EventOptions) -> Scan | None:
-    if (
-        options.given().keys() & {"time_format", "time_bucket", "tie_col", "utility_col"}
-        or len(options.item_col) > 1
-    ):
+    if options.time_format or options.time_bucket or len(options.item_col) > 1:
         return None
-    sources = {id_name(position): name for position, name in enumerate(options.id_col)}
-    sources |= {ITEM: options.item_col[0]} | ({LABEL: options.label_col} if options.label_col else {})
-    kinds = dict(df.dtypes)
-    time_type = _time_type(kinds.get(options.time_col), options.time_unit)
-    if time_type is None or any(kinds.get(name) not in _AS_IT_IS for name in sources.values()):
+    named = {id_name(position): name for position, name in enumerate(options.id_col)}
+    named |= {ITEM: options.item_col[0], TIME: options.time_col}
+    optional = {TIE: options.tie_col, UTILITY: options.utility_col, LABEL: options.label_col}
+    sources, kinds = named | {field: name for field, name in optional.items() if name}, dict(df.dtypes)
+    stored = {
+        field: _TYPES_OF.get(field, _AS_IT_IS).get(kinds.get(name, "")) for field, name in sources.items()
+    }
+    stored[TIME] = _time_type(kinds.get(options.time_col, ""), options.time_unit)
+    expected = {sources[field]: kind for field, kind in stored.items() if kind and "." not in sources[field]}
+    if len(expected) < len(sources) or not 0 < len(paths := _files(df)) <= _MOST_FILES:
         return None
-    schema = pa.schema(
-        {field: _AS_IT_IS[kinds[name]] for field, name in sources.items()} | {TIME: pa.int64()}
-    )
-    expected = dict(zip([*sources.values(), options.time_col], [*schema.types[:-1], time_type], strict=True))
-    paths = _files(df)
-    if (
-        not 0 < len(paths) <= _MOST_FILES
-        or len(expected) < len(schema)
-        or any("." in name for name in expected)
-    ):
-        return None
+    converted = {TIME: pa.int64(), UTILITY: pa.float64()}
+    schema = pa.schema({field: converted.get(field, kind) for field, kind in stored.items()})
     row_groups, rows = [], 0
     try:
         for path in paths:
@@ -88,13 +95,13 @@ def plain_scan(df: DataFrame, options: EventOptions) -> Scan | None:
                 rows += file.metadata.num_rows
     except (OSError, pa.ArrowException):
         return None  # Spark's reader will say what is wrong, or skip the file if so configured
-    return Scan(row_groups, rows, list(expected), schema, time_type)
+    return Scan(row_groups, rows, list(expected), schema, stored[TIME])
 
 
-def _time_type(kind: str | None, unit: str | None) -> pa.DataType | None:
+def _time_type(kind: str, unit: str | None) -> pa.DataType | None:
     if kind in ("timestamp", "timestamp_ntz"):
         return pa.timestamp("us")
-    return _AS_IT_IS[kind] if kind in ("int", "bigint") and unit in (None, "us", "ns") else None
+    return _WHOLE.get(kind) if unit in (None, "us", "ns") else None
 
 
 def _files(df: Any) -> list[str]:

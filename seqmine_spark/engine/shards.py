@@ -14,7 +14,7 @@ from seqmine_spark.engine.events import BUCKET, ITEM, LABEL, ROW, TIE, UTILITY
 from seqmine_spark.engine.times import TIME
 from seqmine_spark.errors import InputError
 from seqmine_spark.kernels.jit import Array
-from seqmine_spark.mining.arrays import bundled, changes, groups, owners, run_offsets, slices, sort_order
+from seqmine_spark.mining.arrays import changes, groups, owners, run_offsets, slices, sort_order
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.building import Built, Events, build, encode
 from seqmine_spark.mining.hashing import hashes, spread
@@ -22,7 +22,6 @@ from seqmine_spark.mining.problem import BYTES_PER_EVENT
 
 SESSION = "session"
 MAX_EVENTS_OF_AN_ID = 5_000_000
-_BYTES_IN_A_CHUNK = 32 << 20
 
 
 class Piece(NamedTuple):
@@ -57,24 +56,19 @@ class Shard:
         return ((self.ids[part], self.block.take(part)) for part in slices(sizes, room))
 
 
-def scatter(
-    batches: Iterable[pa.RecordBatch], id_names: list[str], shards: int
-) -> Iterator[tuple[int, Piece]]:
-    for bundle in bundled(batches, lambda batch: batch.nbytes, _BYTES_IN_A_CHUNK):
-        chunk = pa.Table.from_batches(bundle).combine_chunks()
-        left_out: Counter[str] = Counter()
-        for cause, names in (("null id", id_names), ("null time", [TIME]), ("null item", [ITEM])):
-            for name in names:
-                if missing := chunk[name].null_count:
-                    left_out[cause] += missing
-                    chunk = chunk.filter(chunk[name].is_valid())
-        if shards == 1 or not len(chunk):
-            yield 0, Piece(chunk, left_out)
-            continue
-        shard_of = spread([chunk[name].combine_chunks() for name in id_names], shards)
-        for shard, rows in groups(shard_of):
-            yield shard, Piece(chunk.take(rows), left_out)
-            left_out = Counter()
+def scatter(rows: pa.Table, id_names: list[str], shards: int) -> Iterator[tuple[int, Piece]]:
+    left_out: Counter[str] = Counter()
+    for cause, names in (("null id", id_names), ("null time", [TIME]), ("null item", [ITEM])):
+        for name in names:
+            if missing := rows[name].null_count:
+                left_out[cause] += missing
+                rows = rows.filter(rows[name].is_valid())
+    if shards == 1 or not len(rows):
+        yield 0, Piece(rows, left_out)
+        return
+    for shard, chosen in groups(spread([rows[name].combine_chunks() for name in id_names], shards)):
+        yield shard, Piece(rows.take(chosen), left_out)
+        left_out = Counter()
 
 
 def assemble(

@@ -51,17 +51,13 @@ class Snapshot:
         self.rows, self.has_sessions = rows, options.session_gap is not None
         ids = [id_name(position) for position in range(len(rows.id_fields))]
         gap, collapse = rows.scale.at_most("session_gap", options.session_gap), options.collapse_repeats
-        spark, storage = rows.frame.sparkSession, Storage(options.checkpoint_dir)
-        row_count, self.cores = (scan.rows, spark.sparkContext.defaultParallelism) if scan else _measure(rows)
+        storage = Storage(options.checkpoint_dir)
+        row_count, self.cores = (
+            (scan.rows, rows.spark.sparkContext.defaultParallelism) if scan else _measure(rows)
+        )
         self.size = size = _shards_for(row_count, self.cores)
-        batches: Parcels[pa.RecordBatch] = Parcels(rows.frame, iter, storage)
-        if scan:
-            read, readers = scan.read, max(1, min(size, len(scan.row_groups)))
-            numbers = spark.range(len(scan.row_groups), numPartitions=readers)
-            batches = Parcels(numbers, iter, storage, readers == 1).flat_map(
-                lambda batch: read(batch["id"].to_pylist())
-            )
-        pieces = batches.pipe(lambda batches: scatter(batches, ids, size))
+        tables = scan.tables(rows.spark, storage, size) if scan else rows.timed.tables(storage)
+        pieces = tables.flat_map(lambda table: scatter(table, ids, size))
         self._read = pieces.group(size, lambda number, pile: assemble(number, pile, ids, gap, collapse))
         self._facts: list[Facts] | None = None
         self._distinct = 0
@@ -126,13 +122,13 @@ def _shards_for(rows: int, cores: int) -> int:
 
 def _measure(rows: EventRows) -> tuple[int, int]:
     """The number of rows, which only sizes the shards, and of cores, which Connect does not tell."""
-    partitions = rows.frame.sparkSession.range(1 << 14).select(
-        F.lit(0).alias("row"), F.spark_partition_id().alias("core")
-    )
-    both = rows.frame.select(F.lit(1), F.lit(0)).toDF("row", "core").union(partitions)
+    known = rows.timed.count
+    marks = rows.spark.range(1 << 14).select(F.lit(0).alias("row"), F.spark_partition_id().alias("core"))
+    if known is None:
+        marks = marks.union(rows.timed.source.select(F.lit(1), F.lit(0)))
     with stage("measure"), own_errors():
-        size, last_core = both.agg(F.sum("row"), F.max("core")).collect()[0]
-    return size, last_core + 1
+        counted, last_core = marks.agg(F.sum("row"), F.max("core")).collect()[0]
+    return known or counted, last_core + 1
 
 
 def _count(shard: Shard, counters: int) -> Iterator[tuple[int, _Count]]:

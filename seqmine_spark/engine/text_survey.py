@@ -1,125 +1,121 @@
 """One pass over a time column of text, to learn what it holds or to show the value that is wrong."""
 
 import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from pyspark.errors import IllegalArgumentException, SparkRuntimeException, SparkUpgradeException
-from pyspark.sql import DataFrame, Row
-from pyspark.sql import functions as F
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
 
-from seqmine_spark.engine.columns import NUMBER_TEXT
-from seqmine_spark.engine.date_text import DAY_FIRST, IS_ZONED, MONTH_FIRST, TEXT, with_dates
-from seqmine_spark.engine.failures import own_errors
+from seqmine_spark.engine.columns import NO_NUMBER, NUMBER_TEXT, WHOLE_NUMBER_TEXT, holds
+from seqmine_spark.engine.date_text import NO_DATE, Alike, by_shape, readings
+from seqmine_spark.engine.parcels import tables_of
 from seqmine_spark.errors import InputError, warn
+from seqmine_spark.kernels.jit import Array
 
-NO_DATE = "which is not a date in a known spelling. Correct it, or set time_format, such as dd/MM/yy HH:mm."
+Examples = dict[str, str]
+"""A text of each kind that occurs."""
 
 
 class Numbers(NamedTuple):
     are_whole: bool
 
 
-class Dates(NamedTuple):
-    column: str  # the one of `with_dates` that reads them all
+@dataclass(frozen=True)
+class Dates:
+    name: str
+    are_month_first: bool
     are_zoned: bool
 
+    def ticks(self, column: pa.Array) -> pa.Array:
+        """Every row is checked again: the input may have changed since the survey."""
+        ticks, is_missing = np.zeros(len(column), np.int64), np.ones(len(column), bool)
+        for alike in by_shape(column):
+            read = readings(alike)
+            moments = read and (read.month_first if self.are_month_first else read.day_first)
+            if moments is None or np.isnat(moments).any():
+                is_wrong = True if moments is None else np.isnat(moments)
+                raise InputError(holds(self.name, _example(alike, is_wrong), NO_DATE))
+            ticks[alike.rows], is_missing[alike.rows] = moments.view(np.int64), False
+        return pa.array(ticks, mask=is_missing)
 
-def survey(frame: DataFrame, name: str, time_format: str | None, time_unit: str | None) -> Numbers | Dates:
-    """What the TEXT column holds. `name` is the user's name for it."""
-    seen = _examples(frame if time_format else _likenesses(frame), name, time_format)
-    if time_format is None and _is_amiss(seen, time_unit):
-        seen = _examples(frame, name, time_format)  # a message has to show the user's own values
-    if time_unit is not None and seen.no_number is not None:
-        raise InputError(
-            f"Column {name!r} holds {seen.no_number!r}, but time_unit reads numbers. "
-            "Correct it, or leave time_unit out if the column holds dates."
+
+def survey(texts: DataFrame, name: str, time_unit: str | None) -> tuple[Numbers | Dates, int]:
+    """What the one column holds, and its number of rows. `name` is the user's name for it."""
+    parts = tables_of(texts).pipe(lambda tables: [_examples(tables)]).collect()
+    seen = {kind: text for examples, _ in reversed(parts) for kind, text in examples.items()}
+    return _judged(seen, name, time_unit), sum(rows for _, rows in parts)
+
+
+def _examples(tables: Iterable[pa.Table]) -> tuple[Examples, int]:
+    seen: Examples = {}
+    rows = 0
+    for table in tables:
+        rows += len(table)
+        for alike in by_shape(table[0].combine_chunks()):
+            for kind, is_kind in _kinds(alike):
+                if kind not in seen and np.any(is_kind):
+                    seen[kind] = _example(alike, is_kind)
+        if "neither" in seen:
+            break
+    return seen, rows
+
+
+def _kinds(alike: Alike) -> Iterator[tuple[str, Array | bool]]:
+    if re.match(NUMBER_TEXT, alike.shape, re.ASCII):
+        yield "number", True
+        yield "fraction", not re.match(WHOLE_NUMBER_TEXT, alike.shape)
+    elif read := readings(alike):
+        no_day_first, no_month_first = np.isnat(read.day_first), np.isnat(read.month_first)
+        yield "neither", no_day_first & no_month_first
+        yield "date", ~(no_day_first & no_month_first)
+        yield "only_day_first", no_month_first & ~no_day_first
+        yield "only_month_first", no_day_first & ~no_month_first
+        yield "either_order", ~no_day_first & ~no_month_first & (read.day_first != read.month_first)
+        yield "zoned" if read.are_zoned else "zoneless", True
+    else:
+        yield "neither", True
+
+
+def _example(alike: Alike, is_wanted: Array | bool) -> str:
+    return str(alike.texts[alike.rows[np.argmax(is_wanted)]].as_py().decode(errors="replace").strip())
+
+
+def _judged(seen: Examples, name: str, time_unit: str | None) -> Numbers | Dates:
+    no_number = seen.get("neither", seen.get("date"))
+    if no_number is None and ("number" in seen or time_unit):
+        return Numbers(are_whole="fraction" not in seen)
+    if no_number is not None and time_unit:
+        complaint = (
+            "but time_unit reads numbers. Correct it, or leave time_unit out if the column holds dates."
         )
-    if time_format is None and seen.no_number is None and (seen.number is not None or time_unit):
-        return Numbers(are_whole=seen.no_whole_number is None)
-    if seen.no_date is not None:
-        raise InputError(_unreadable(seen, name, time_format))
-    if seen.zoned is not None and seen.zoneless is not None:
+        raise InputError(holds(name, no_number, complaint))
+    if "number" in seen and "date" not in seen:
+        raise InputError(holds(name, seen["neither"], NO_NUMBER))
+    if no_date := seen.get("neither", seen.get("number")):
+        raise InputError(holds(name, no_date, NO_DATE))
+    if "zoned" in seen and "zoneless" in seen:
         warn(
-            f"Column {name!r} mixes times with an offset ({seen.zoned!r}) and without ({seen.zoneless!r}). "
-            "Those without are read as UTC."
+            f"Column {name!r} mixes times with an offset ({seen['zoned']!r}) and without "
+            f"({seen['zoneless']!r}). Those without are read as UTC."
         )
-    return Dates(_order(seen, name), are_zoned=seen.zoned is not None)
+    return Dates(name, _are_month_first(seen, name), are_zoned="zoned" in seen)
 
 
-def _likenesses(frame: DataFrame) -> DataFrame:
-    """Far fewer texts of the same kinds: the digits of a number, or of a time after its hour, are zeros."""
-    text, zeroed = F.col(TEXT), F.translate(TEXT, "123456789", "0" * 9)
-    up_to_hour = F.substring_index(text, ":", 1)
-    rest = zeroed.substr(F.length(up_to_hour) + 1, F.length(text))
-    likeness = F.when(text.rlike(NUMBER_TEXT), zeroed).otherwise(F.concat(up_to_hour, rest))
-    return frame.select(likeness.alias(TEXT)).distinct()
-
-
-def _is_amiss(seen: Row, time_unit: str | None) -> bool:
-    if seen.no_number is None:
-        return False
-    is_mixed = seen.zoned is not None and seen.zoneless is not None
-    orders = (seen.only_day_first is not None) + (seen.only_month_first is not None)
-    is_ambiguous = orders == 2 or (orders == 0 and seen.either_order is not None)
-    return is_mixed or is_ambiguous or time_unit is not None or seen.no_date is not None
-
-
-def _examples(frame: DataFrame, name: str, time_format: str | None) -> Row:
-    """For each kind of text, the least example or None."""
-    text, day_first, month_first = F.col(TEXT), F.col(DAY_FIRST), F.col(MONTH_FIRST)
-    is_no_date = day_first.isNull() & month_first.isNull()
-    is_number = is_no_date & text.rlike(NUMBER_TEXT)
-    kinds = {
-        "number": is_number,
-        "no_number": ~is_number,
-        "no_whole_number": is_number & ~text.rlike(r"^[+-]?\d+$"),
-        "date": ~is_no_date,
-        "no_date": is_no_date,
-        "neither": is_no_date & ~is_number,
-        "only_day_first": month_first.isNull() & day_first.isNotNull(),
-        "only_month_first": day_first.isNull() & month_first.isNotNull(),
-        "either_order": day_first != month_first,
-        "zoned": F.col(IS_ZONED),
-        "zoneless": ~F.col(IS_ZONED),
-    }
-    examples = [F.min(F.when(is_kind, text)).alias(kind) for kind, is_kind in kinds.items()]
-    try:
-        with own_errors():
-            return with_dates(frame.select(TEXT), time_format).agg(*examples).collect()[0]
-    except (IllegalArgumentException, SparkRuntimeException, SparkUpgradeException) as failure:
-        # Even try_to_timestamp raises on a bad pattern, and on text that only Spark 2 would have read.
-        if time_format is None:
-            raise
-        complaint = re.sub(r"^.*Spark >= 3.0:\s*", "", str(failure)).splitlines()[0].split(". ")[0]
-        raise InputError(
-            f"Column {name!r} cannot be read with time_format {time_format!r}: {complaint.rstrip('.')}. "
-            "Give a Spark datetime pattern that fits every value, such as d/M/yyyy H:mm."
-        ) from failure
-
-
-def _unreadable(seen: Row, name: str, time_format: str | None) -> str:
-    if time_format is not None:
-        return (
-            f"Column {name!r} holds {seen.no_date!r}, which does not fit time_format {time_format!r}. "
-            "Correct the one or the other."
-        )
-    if seen.date is None and seen.number is not None:
-        return f"Column {name!r} holds {seen.neither!r} among numbers. Correct it, or filter such rows out."
-    return f"Column {name!r} holds {seen.neither or seen.no_date!r}, {NO_DATE}"
-
-
-def _order(seen: Row, name: str) -> str:
+def _are_month_first(seen: Examples, name: str) -> bool:
     """One value such as 25/03/2024 settles the order for the whole column."""
-    if seen.only_day_first is not None and seen.only_month_first is not None:
+    day_first, month_first = seen.get("only_day_first"), seen.get("only_month_first")
+    if day_first and month_first:
         raise InputError(
-            f"Column {name!r} holds both day-first dates ({seen.only_day_first!r}) and month-first dates "
-            f"({seen.only_month_first!r}). Write them all one way."
+            f"Column {name!r} holds both day-first dates ({day_first!r}) and month-first dates "
+            f"({month_first!r}). Write them all one way."
         )
-    if seen.only_month_first is not None:
-        return MONTH_FIRST
-    if seen.only_day_first is None and seen.either_order is not None:
-        raise InputError(
-            f"Column {name!r} holds {seen.either_order!r}, which could be day-first or month-first. "
+    if not (day_first or month_first) and "either_order" in seen:
+        complaint = (
+            "which could be day-first or month-first. "
             "Say which with time_format, such as d/M/yyyy or M/d/yyyy H:mm."
         )
-    return DAY_FIRST
+        raise InputError(holds(name, seen["either_order"], complaint))
+    return bool(month_first)

@@ -3,13 +3,24 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
+import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from seqmine_spark.engine.columns import NUMBER_TEXT, or_refuse, trimmed, without_nan, wrong_type
-from seqmine_spark.engine.date_text import TEXT, with_dates
-from seqmine_spark.engine.text_survey import NO_DATE, Numbers, survey
+from seqmine_spark.engine.columns import (
+    NUMBER_TEXT,
+    WHOLE_NUMBER_TEXT,
+    number_text,
+    or_refuse,
+    trimmed,
+    without_nan,
+    wrong_type,
+)
+from seqmine_spark.engine.parcels import Parcels, tables_of
+from seqmine_spark.engine.storage import Storage
+from seqmine_spark.engine.text_survey import Dates, survey
+from seqmine_spark.engine.time_format import checked_count, formatted_ticks, is_zoned
 from seqmine_spark.errors import OptionError
 from seqmine_spark.options import TimeScale
 from seqmine_spark.options.time_scale import FRACTIONS, MICROSECONDS, MILLION, WHOLE_NUMBERS
@@ -74,6 +85,31 @@ class TimeAxis:
         return F.unix_micros(F.date_trunc(unit, instant)) * per_microsecond
 
 
+@dataclass(frozen=True)
+class Timed:
+    """Rows with TIME in ticks. Run jobs inside `own_errors`: a time that cannot be read fails them."""
+
+    source: DataFrame
+    axis: TimeAxis
+    count: int | None = None
+    """The number of rows, if a pass over them was needed anyway."""
+    dates: Dates | None = None
+    """If given, TIME is still text in `source`: a task reads it many times faster than Spark."""
+
+    def tables(self, storage: Storage | None = None) -> Parcels[pa.Table]:
+        tables, dates, at = tables_of(self.source, storage), self.dates, self.source.columns.index(TIME)
+        if dates is None:
+            return tables
+        return tables.map(lambda table: table.set_column(at, TIME, dates.ticks(table[at].combine_chunks())))
+
+    @property
+    def frame(self) -> DataFrame:
+        if self.dates is None:
+            return self.source
+        schema = self.source.withColumn(TIME, F.lit(None).cast("long")).schema
+        return self.tables().to_rows(pa.Table.to_batches, schema)
+
+
 def read_time(
     frame: DataFrame,
     kind: T.DataType,
@@ -82,11 +118,13 @@ def read_time(
     time_format: str | None = None,
     time_unit: str | None = None,
     fractions: bool = False,
-) -> tuple[DataFrame, TimeAxis]:
-    """Replace the TIME column, of this kind, by its ticks. With `fractions`, whole numbers get millionths."""
+) -> Timed:
+    """Read the TIME column, of this kind. With `fractions`, whole numbers get millionths."""
     time = F.col(TIME)
-    if isinstance(kind, T.StringType) or (time_format and isinstance(kind, T.IntegralType)):
-        return _read_text(frame, name, time_format, time_unit, fractions)
+    if time_format and isinstance(kind, T.StringType | T.IntegralType):
+        return _read_formatted(frame, name, time_format)
+    if isinstance(kind, T.StringType):
+        return _read_text(frame, name, time_unit, fractions)
     misfit = "time_format" if isinstance(kind, T.NumericType) else "time_unit"
     if {"time_format": time_format, "time_unit": time_unit}[misfit]:
         raise OptionError(
@@ -106,26 +144,27 @@ def read_time(
             ticks = _number_ticks(without_nan(time, kind), kind, axis.ticks_per_value, name)
         case _:
             raise wrong_type("time_col", name, kind, "timestamps, dates, numbers or date text")
-    return frame.withColumn(TIME, ticks), axis
+    return Timed(frame.withColumn(TIME, ticks), axis)
 
 
-def _read_text(
-    frame: DataFrame, name: str, time_format: str | None, time_unit: str | None, fractions: bool
-) -> tuple[DataFrame, TimeAxis]:
-    """Every row is checked again as it is read: the input may have changed since the survey."""
-    kept, text = frame.columns, F.col(TEXT)
-    frame = frame.withColumn(TEXT, trimmed(F.col(TIME).cast("string")))
-    found = survey(frame, name, time_format, time_unit)
-    if isinstance(found, Numbers):
-        axis = _numeric_axis(T.LongType() if found.are_whole else T.DoubleType(), time_unit, fractions)
-        is_number = text.rlike(r"^[+-]?\d+$" if found.are_whole else NUMBER_TEXT)
-        number = or_refuse(F.when(is_number, text), text, name, "among numbers. Correct it.")
-        ticks = _number_ticks(number, T.StringType(), axis.ticks_per_value, name)
-    else:
-        axis = TimeAxis(MICROSECONDS, T.TimestampType() if found.are_zoned else T.TimestampNTZType())
-        frame = with_dates(frame, time_format)
-        ticks = or_refuse(F.unix_micros(found.column), text, name, NO_DATE)
-    return frame.withColumn(TIME, ticks).select(*kept), axis
+def _read_formatted(frame: DataFrame, name: str, time_format: str) -> Timed:
+    ticks = formatted_ticks(trimmed(F.col(TIME).cast("string")), time_format, name)
+    count = checked_count(frame, ticks, time_format, name)
+    return Timed(frame.withColumn(TIME, ticks), _date_axis(is_zoned(time_format)), count)
+
+
+def _read_text(frame: DataFrame, name: str, time_unit: str | None, fractions: bool) -> Timed:
+    found, count = survey(frame.select(TIME), name, time_unit)
+    if isinstance(found, Dates):
+        return Timed(frame, _date_axis(found.are_zoned), count, found)
+    axis = _numeric_axis(T.LongType() if found.are_whole else T.DoubleType(), time_unit, fractions)
+    number = number_text(F.col(TIME), WHOLE_NUMBER_TEXT if found.are_whole else NUMBER_TEXT, name)
+    ticks = _number_ticks(F.col(TIME), T.StringType(), axis.ticks_per_value, name)
+    return Timed(frame.withColumn(TIME, number).withColumn(TIME, ticks), axis, count)
+
+
+def _date_axis(are_zoned: bool) -> TimeAxis:
+    return TimeAxis(MICROSECONDS, T.TimestampType() if are_zoned else T.TimestampNTZType())
 
 
 def _numeric_axis(kind: T.DataType, time_unit: str | None, fractions: bool) -> TimeAxis:

@@ -43,6 +43,13 @@ class Built(NamedTuple):
     """Where each sequence starts in `rows`."""
 
 
+def without_nan(values: pa.Array) -> pa.Array:
+    """NaN becomes null, and -0.0 becomes 0.0."""
+    if not pa.types.is_floating(values.type):
+        return values
+    return pc.if_else(pc.is_nan(values), None, pc.add(values, pa.scalar(0, values.type)))
+
+
 def encode(values: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, Array]:
     """An ascending dictionary, which may hold unused values, and each value's place in it."""
     if pa.types.is_signed_integer(values.type) and len(values) and not values.null_count:

@@ -14,7 +14,7 @@ from seqmine_spark.errors import InputError
 from seqmine_spark.kernels.jit import Array
 from seqmine_spark.mining.arrays import counted_from, offsets_of, owners
 from seqmine_spark.mining.block import Block
-from seqmine_spark.mining.building import Events, build, encode
+from seqmine_spark.mining.building import Events, build, encode, without_nan
 from seqmine_spark.options import StepOptions, TimeScale
 from seqmine_spark.options.time_scale import FRACTIONS, WHOLE_NUMBERS
 
@@ -87,8 +87,7 @@ def _flatten(sequences: pa.Array) -> tuple[Array, Array, pa.Array]:
     values = values.dictionary_decode() if pa.types.is_dictionary(values.type) else values
     if pa.types.is_nested(values.type):
         raise InputError(f"An item has type {values.type}. {_SHAPE}")
-    if pa.types.is_floating(values.type):
-        values = pc.if_else(pc.is_nan(values), None, pc.add(values, pa.scalar(0, values.type)))
+    values = without_nan(values)
     return (
         step_offsets,
         _offsets(sequences),

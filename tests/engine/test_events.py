@@ -12,7 +12,7 @@ from tests.frames import frame
 
 def collected(rows, *names):
     with own_errors():
-        return [tuple(row) for row in rows.frame.select(*names).collect()]
+        return [tuple(row) for row in rows.timed.frame.select(*names).collect()]
 
 
 def test_names_are_literal_and_letter_case_is_forgiven(spark):
@@ -56,7 +56,7 @@ def test_nulls_stay_as_rows_and_equal_floats_become_one_value(spark):
         (1, None, None),
     ]
     assert copysign(1, found[2][0]) == copysign(1, found[2][2]) == 1
-    assert rows.item_type == rows.frame.schema["item"].dataType == T.FloatType()
+    assert rows.item_type == rows.timed.frame.schema["item"].dataType == T.FloatType()
 
 
 def test_several_item_columns(spark):

@@ -166,7 +166,7 @@ def test_two_labels_and_a_repeated_id_are_named(spark):
 def test_an_endless_id_is_refused_by_name(monkeypatch):
     monkeypatch.setattr(shards, "MAX_EVENTS_OF_AN_ID", 10)
     rows = pa.table({"id_0": ["robot"] * 4 + ["ann"], "time": range(5), "item": ["a"] * 5})
-    endless = (piece for _ in iter(int, 1) for _, piece in shards.scatter(rows.to_batches(), ["id_0"], 1))
+    endless = (piece for _ in iter(int, 1) for _, piece in shards.scatter(rows, ["id_0"], 1))
     with pytest.raises(sm.InputError, match="id 'robot' has more than 10 events"):
         shards.assemble(0, endless, ["id_0"], None, False)
 

@@ -35,7 +35,7 @@ def text(spark, values, **options):
 
 def column(rows, name="time"):
     with own_errors():
-        return [row[0] for row in rows.frame.select(name).collect()]
+        return [row[0] for row in rows.timed.frame.select(name).collect()]
 
 
 @pytest.mark.parametrize(
@@ -58,10 +58,10 @@ def column(rows, name="time"):
 )
 def test_ticks_and_back(spark, sql, unit, ticks):
     rows = typed(spark, sql, time_unit=unit)
-    restored = rows.frame.select(
-        "time", rows.restore_time(F.col("time")).alias("back"), F.expr(sql).alias("given")
+    restored = rows.timed.frame.select(
+        "time", rows.timed.axis.restore(F.col("time")).alias("back"), F.expr(sql).alias("given")
     )
-    assert restored.schema["back"].dataType == restored.schema["given"].dataType == rows.time_type
+    assert restored.schema["back"].dataType == restored.schema["given"].dataType == rows.timed.axis.type
     assert tuple(restored.select("time", F.col("back") == F.col("given")).collect()[0]) == (ticks, True)
 
 
@@ -136,7 +136,7 @@ ZONED = {
 def test_date_spellings(spark, spellings, kind):
     rows = text(spark, [*spellings, None, " "])
     assert column(rows) == [*map(micros, spellings.values()), None, None]
-    assert rows.time_type.simpleString() == kind
+    assert rows.timed.axis.type.simpleString() == kind
 
 
 def test_a_mix_of_zoned_and_zoneless_text_draws_a_warning(spark):
@@ -169,7 +169,7 @@ def test_numbers_stored_as_text(spark):
     [
         (["2024-01-01", "2024-02-30"], {}, "'2024-02-30', which is not a date"),
         (["2024-01-01", "2024"], {}, "'2024', which is not a date"),
-        (["1", "NA"], {}, "'NA' among numbers"),
+        (["1", "NA"], {}, "'NA', which is not a number"),
         (["01/01/2024", "01/02/2024"], {}, "'01/02/2024', which could be day-first or month-first"),
         (["13/01/2024", "01/13/2024"], {}, "both day-first"),
         (["2024-01-01"], {"time_unit": "s"}, "'2024-01-01', but time_unit reads numbers"),
