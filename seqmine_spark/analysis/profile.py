@@ -1,5 +1,6 @@
 """The shape of the data, and how many patterns each threshold would give."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,11 +8,11 @@ from decimal import Decimal
 
 import numpy as np
 
-from seqmine_spark.engine.snapshot import Snapshot
+from seqmine_spark.engine.snapshot import Snapshot, largest
 from seqmine_spark.kernels.jit import Array
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.census import Census
-from seqmine_spark.mining.estimate import estimate
+from seqmine_spark.mining.estimate import estimate, thinned
 from seqmine_spark.mining.modes import prepare
 from seqmine_spark.mining.problem import Problem
 from seqmine_spark.mining.reach import Reach
@@ -23,6 +24,9 @@ _FRACTIONS = [Decimal(digit).scaleb(-places) for places in range(1, 10) for digi
 _SAMPLE_SIZES, _SAMPLED_EVENTS = (8, 64), 16_000_000
 # In one shard of many, a lower threshold would mostly count chance.
 _LEAST_SAMPLED_THRESHOLD = 20
+# At this threshold, chance adds about a twentieth to a count.
+_THINNED_THRESHOLD = 256
+_EVENTS_FOR_A_TASK, _MOST_TASKS = 300_000, 4
 
 
 @dataclass(frozen=True)
@@ -56,9 +60,7 @@ def profile(snapshot: Snapshot, scope: Scope) -> Profile:
         return Profile(statistics, [])
     with stage("profile"):
         shapes = snapshot.shards.map(lambda shard: _shape(shard.block)).collect()
-        (rungs,) = snapshot.sample.map(
-            lambda shard: list(ladder(shard.block, scope, reach, summary.sequences))
-        ).collect()
+        rungs = _climbed(snapshot, scope, reach)
     lengths, counts = (np.concatenate(column) for column in zip(*(shape[0] for shape in shapes), strict=True))
     order = np.argsort(lengths)
     below = np.cumsum(counts[order])
@@ -69,20 +71,48 @@ def profile(snapshot: Snapshot, scope: Scope) -> Profile:
     return Profile(statistics, rungs)
 
 
-def ladder(sample: Block, scope: Scope, reach: Reach, sequences: int) -> Iterator[Rung]:
+def _climbed(snapshot: Snapshot, scope: Scope, reach: Reach) -> list[Rung]:
     """Down from half of the sequences, until the count passes `max_patterns` or the sample runs out."""
-    census, share, previous = Census.of(sample), len(sample) / sequences, 0
-    size = float(np.clip(_SAMPLED_EVENTS / len(sample.codes), *_SAMPLE_SIZES))
+    sample, sequences = largest(snapshot.facts), snapshot.sequences
+    queries = _queries(scope, sequences, sample.sequences / sequences)
+    tasks = min(snapshot.cores, _MOST_TASKS, math.ceil(sample.events / _EVENTS_FOR_A_TASK))
+    copies = snapshot.sample.flat_map(lambda shard: ((task, shard.block) for task in range(tasks)))
+    parts = copies.group(
+        tasks, lambda task, blocks: list(_estimates(next(blocks), queries[task::tasks], reach, sequences))
+    ).collect()
+    rungs = []
+    for rung, is_last in sorted(itertools.chain(*parts), key=lambda each: -each[0].min_count):
+        rungs.append(rung)
+        if is_last:
+            break
+    return rungs
+
+
+def _queries(scope: Scope, sequences: int, share: float) -> list[Query]:
+    by_threshold: dict[int, Query] = {}
     for fraction in _FRACTIONS:
         query = Query(**scope.given(), min_support=fraction)
+        if share == 1 or query.threshold(sequences) * share >= _LEAST_SAMPLED_THRESHOLD:
+            by_threshold.setdefault(query.threshold(sequences), query)
+    return list(by_threshold.values())
+
+
+def _estimates(
+    sample: Block, queries: list[Query], reach: Reach, sequences: int
+) -> Iterator[tuple[Rung, bool]]:
+    """Each query's rung, and whether it passes `max_patterns`, which ends them."""
+    census, share = Census.of(sample), len(sample) / sequences
+    size = float(np.clip(_SAMPLED_EVENTS / len(sample.codes), *_SAMPLE_SIZES))
+    for query in queries:
         threshold = query.threshold(sequences)
-        if threshold == previous or (share < 1 and threshold * share < _LEAST_SAMPLED_THRESHOLD):
-            continue
-        problem, previous = Problem.of(query, reach, math.ceil(threshold * share), census), threshold
+        problem = Problem.of(query, reach, math.ceil(threshold * share), census)
         index, mode = prepare(problem.restrict(sample), problem)
-        expected = estimate(index, problem, mode._replace(sample_size=size), scope.max_patterns)
-        yield Rung(float(fraction), threshold, round(min(expected.reported, 1e18)))
-        if expected.visited > scope.max_patterns:
+        if len(sample.codes) > _EVENTS_FOR_A_TASK:
+            index, problem, _ = thinned(index, problem, _THINNED_THRESHOLD)
+        expected = estimate(index, problem, mode._replace(sample_size=size), query.max_patterns)
+        is_last = expected.visited > query.max_patterns
+        yield Rung(float(query.min_support or 0), threshold, round(min(expected.reported, 1e18))), is_last
+        if is_last:
             return
 
 

@@ -78,7 +78,7 @@ def _mined_again(snapshot: Snapshot, query: Query, reach: Reach) -> dict[Pattern
         affordable = MOST_TESTS_TO_MINE_AGAIN / max(census.sequences, 100)
         if estimate(index, problem, mode, affordable).visited > affordable:
             return None
-        sequences = [steps for block in blocks for steps in plain_sequences(block)]
+        sequences = [steps for block in blocks for steps in plain_sequences(block, block.items.to_pylist())]
         return reference.mine(sequences, query, reference.Bounds(*reach))
 
     if snapshot.summary.events > _MOST_EVENTS_TO_MINE_AGAIN:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from seqmine_spark.engine.parcels import Parcels
 from seqmine_spark.mining import kinds
 from seqmine_spark.mining.block import Block
-from seqmine_spark.mining.estimate import WORK_PER_SECOND, Estimate, estimate
+from seqmine_spark.mining.estimate import WORK_PER_SECOND, Estimate, estimate, surely_under
 from seqmine_spark.mining.guard import GuardedSearch, guard, refuse_past_limit
 from seqmine_spark.mining.guide import Guide
 from seqmine_spark.mining.index import Index
@@ -118,7 +118,9 @@ def _plan(projection: Projection, problem: Problem, cores: int, projections: int
 
 def _fits_one_task(index: Index, problem: Problem, mode: Mode) -> bool:
     room = min(kinds.room_for_candidates(problem), problem.query.max_patterns) / 2
-    return index.hereditary and estimate(index, problem, mode, room).visited <= room
+    if not index.hereditary:
+        return False
+    return (surely_under(index, problem, mode, room) or estimate(index, problem, mode, room)).visited <= room
 
 
 def _finds_nothing(index: Index, problem: Problem, mode: Mode) -> bool:

@@ -1,5 +1,6 @@
 """How large a search is, from a weighted sample of its nodes."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from seqmine_spark.mining.workspace import Mode
 WORK_PER_SECOND = 3e9
 # In a small sample, the patterns of one long sequence would be worth most, and they are countless.
 LEAST_SAMPLE_FOR_UTILITY = 4000
-_SAMPLE_SIZE = 16
+_SAMPLE_SIZE, _ROUGH_SAMPLE_SIZE = 16, 4
 _THINNED_THRESHOLD = 64
 _WORK_TO_REFINE = 0.2 * WORK_PER_SECOND
 
@@ -42,12 +43,28 @@ def estimate(
     return Estimate(visited, reported, work, is_floor=False)
 
 
-def thinned(index: Index, problem: Problem) -> tuple[Index, Problem, int]:
+def surely_under(index: Index, problem: Problem, mode: Mode, ceiling: float) -> Estimate | None:
+    """A rough estimate from a few of the sequences, if they show that the search stays under `ceiling`."""
+    few, scaled, stride = thinned(index, problem)
+    if stride == 1:
+        return None
+    mode = mode._replace(sample_size=_ROUGH_SAMPLE_SIZE)
+    # Lowered by two deviations, so that chance hides nothing that is frequent.
+    lowered = scaled.at(int(scaled.threshold - 2 * math.sqrt(scaled.threshold)))
+    if estimate(few, lowered, mode, ceiling).visited >= ceiling:
+        return None
+    rough = estimate(few, scaled, mode, math.inf)
+    return rough._replace(work=rough.work * stride)
+
+
+def thinned(
+    index: Index, problem: Problem, threshold: int = _THINNED_THRESHOLD
+) -> tuple[Index, Problem, int]:
     """Every nth sequence, as few as still show what is frequent; the problem scaled to them; and n."""
     if problem.utility:
         stride = len(index.block) // LEAST_SAMPLE_FOR_UTILITY
     else:
-        stride = problem.least_sequences // _THINNED_THRESHOLD
+        stride = problem.least_sequences // threshold
     if stride < 2:
         return index, problem, 1
     problem = problem.at(problem.threshold // stride)

@@ -3,7 +3,7 @@
 import math
 
 from seqmine_spark.errors import TooManyPatternsError
-from seqmine_spark.mining.estimate import WORK_PER_SECOND, Estimate, estimate, thinned
+from seqmine_spark.mining.estimate import WORK_PER_SECOND, Estimate, estimate, surely_under
 from seqmine_spark.mining.index import Index
 from seqmine_spark.mining.problem import Problem
 from seqmine_spark.mining.search import Search
@@ -42,16 +42,8 @@ def guard(index: Index, problem: Problem, mode: Mode, share: float = 1.0) -> Est
     The index may hold only a `share` of the sequences, if the problem's threshold is scaled to match.
     """
     limit = problem.query.max_patterns
-    few, scaled, stride = thinned(index, problem)
-    if stride > 1:
-        # Lowered by two deviations, so that chance hides nothing that is frequent.
-        lowered = scaled.at(int(scaled.threshold - 2 * math.sqrt(scaled.threshold)))
-        if (
-            estimate(few, lowered, mode._replace(sample_size=4), limit / _MARGIN**2).visited
-            < limit / _MARGIN**2
-        ):
-            rough = estimate(few, scaled, mode._replace(sample_size=4), limit)
-            return rough._replace(work=rough.work * stride)
+    if rough := surely_under(index, problem, mode, limit / _MARGIN**2):
+        return rough
     expected = estimate(index, problem, mode, _MARGIN * limit)
     too_many = expected.visited > limit
     if (

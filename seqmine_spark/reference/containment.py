@@ -32,7 +32,7 @@ def length(pattern: Pattern) -> int:
 def is_within(pattern: Pattern, itemsets: Iterable[Iterable[Any]]) -> bool:
     """Containment in the plain sense. Each itemset takes the first one left that holds it."""
     left = iter(itemsets)
-    return all(any(set(wanted).issubset(itemset) for itemset in left) for wanted in pattern)
+    return all(any(map(set(wanted).issubset, left)) for wanted in pattern)
 
 
 def contains(sequence: list[Step], pattern: Pattern, bounds: Bounds = UNBOUNDED) -> bool:
