@@ -16,8 +16,10 @@ from seqmine_spark.kernels.children import END_WORK, EVENT_WORK, NODE_WORK, offe
 from seqmine_spark.kernels.database import JOINS, Database
 from seqmine_spark.kernels.jit import Array, Record, fields, inlined, routine, wide
 from seqmine_spark.kernels.state import FREE, Ends, Workspace
+from seqmine_spark.kernels.vectors import prefetch
 
 SUM = fields(total="i8", best="i8", stamp="i8")
+_AHEAD = 8
 
 
 class Utilities(NamedTuple):
@@ -50,6 +52,7 @@ class Utilities(NamedTuple):
         node.support = node.worth = needed = 0
         at = node.ends_from
         while at < node.ends_to:
+            prefetch(db.links, _coming(ends, at, node))
             stop, own, bound = _best_in_sequence(db, ends, at, node.ends_to)
             node.worth += own
             node.support += bound
@@ -96,6 +99,12 @@ class Utilities(NamedTuple):
 
 
 @inlined
+def _coming(ends: Ends, at: int, node: Record) -> int:
+    """An event that will soon be read. Ends lie far apart, so each would wait for memory."""
+    return wide(ends.events[min(at + _AHEAD, node.ends_to - 1)])
+
+
+@inlined
 def _best_in_sequence(db: Database, ends: Ends, at: int, stop: int) -> tuple[int, int, int]:
     """Where the ends of the sequence at `at` stop, and their best worth and bound."""
     sequence, own, bound = db.links[ends.events[at]].sequence, 0, 0
@@ -127,7 +136,9 @@ def _sequence_end(db: Database, event: int) -> int:
 def _weigh_items(self: Utilities, db: Database, ends: Ends, node: Record, settings: Record) -> None:
     at = node.ends_from
     while at < node.ends_to:
-        first = wide(ends.events[at])
+        first, coming = wide(ends.events[at]), _coming(ends, at, node)
+        prefetch(db.links, coming)
+        prefetch(db.tokens, coming)
         at, _, bound = _best_in_sequence(db, ends, at, node.ends_to)
         past = _sequence_end(db, first)
         for event in range(first + 1, past):
@@ -143,6 +154,12 @@ def _extend(self: Utilities, db: Database, space: Workspace, depth: int, deliver
     settings, node, ends = space.settings[0], space.stack.frames[depth], space.ends
     joins, tokens_met, at = node.itemset_size < settings.max_itemset_size, 0, node.ends_from
     while at < node.ends_to:
+        coming = _coming(ends, at, node)
+        prefetch(db.links, coming)
+        prefetch(db.tokens, coming)
+        for line in range(3):
+            prefetch(self.to_come, coming + 8 * line)
+            prefetch(self.of_event, coming + 8 * line)
         first, stop = wide(ends.events[at]), _best_in_sequence(db, ends, at, node.ends_to)[0]
         if not delivers:
             _sum_to_come(self, db, first, settings.longest_wanted - depth - 1, settings)
