@@ -7,7 +7,7 @@ import numba
 import pyarrow as pa
 
 from seqmine_spark.mining.census import Census
-from seqmine_spark.mining.filters import filter_items, warn_of_absent_items
+from seqmine_spark.mining.filters import warn_of_absent_items
 from seqmine_spark.mining.lists import read_lists
 from seqmine_spark.mining.problem import Problem
 from seqmine_spark.mining.reach import Reach, reads_time
@@ -37,7 +37,7 @@ def patterns(sequences: Any, *, times: Any = None, **options: Any) -> pa.Table:
     )
     block, scale = read_lists(sequences, times, StepOptions.among(options), timed=reads_time(query))
     reach, threshold = Reach.of(query, scale), query.threshold(len(block))
-    census = Census.of(block, 1 if filter_items(query, block.items.type) else max(threshold, 1))
+    census = Census.of(block, 1 if query.item_filters else max(threshold, 1))
     warn_of_absent_items(query, census)
 
     def finish(tree: Tree) -> list[pa.RecordBatch]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 import numpy as np
+import pyarrow as pa
 
 from seqmine_spark.engine.snapshot import Snapshot, largest
 from seqmine_spark.kernels.jit import Array
@@ -41,6 +42,11 @@ class Rung:
 class Profile:
     statistics: dict[str, int | float]
     ladder: list[Rung]
+
+    def as_table(self) -> pa.Table:
+        """The ladder."""
+        schema = pa.schema({"min_support": pa.float64(), "min_count": pa.int64(), "patterns": pa.int64()})
+        return pa.Table.from_pylist(list(map(vars, self.ladder)), schema)
 
     def __str__(self) -> str:
         lines = [f"{name:<26}{value:>14,}" for name, value in self.statistics.items()]

@@ -9,7 +9,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import types as T
 
-from seqmine_spark.engine.counting import count_each
+from seqmine_spark.engine.counting import count_each, reads_subjects_once
 from seqmine_spark.engine.frames import pattern_field
 from seqmine_spark.engine.given import PATTERNS_IN_A_GROUP
 from seqmine_spark.engine.job import Found
@@ -22,7 +22,7 @@ from seqmine_spark.mining.guide import Guide
 from seqmine_spark.mining.lists import as_lists
 from seqmine_spark.mining.reach import Reach
 from seqmine_spark.mining.results import RELATIVE_SUPPORT, SUPPORT
-from seqmine_spark.mining.tree import ITEMS_IN_A_BATCH, Tree
+from seqmine_spark.mining.tree import ITEMS_IN_A_BATCH, ROOT, Tree
 from seqmine_spark.options import RuleQuery
 
 ANTECEDENT, CONSEQUENT, CONFIDENCE, LIFT = "antecedent", "consequent", "confidence", "lift"
@@ -60,7 +60,7 @@ def rules(snapshot: Snapshot, found: Found, query: RuleQuery) -> DataFrame:
 
 def _grouped(snapshot: Snapshot, found: Found) -> tuple[Parcels[tuple[int, _Rules]], int]:
     """Each group costs a pass over every shard. With one shard, rules stay in the task that found them."""
-    if len(snapshot.facts) == 1:
+    if reads_subjects_once(len(snapshot.facts)):
         bundles = found.trees.pipe(lambda trees: bundled(trees, len, PATTERNS_IN_A_GROUP))
         return bundles.map(lambda trees: (0, _split(Tree.concatenate(trees)))).settle(), 1
     groups = max(
@@ -71,12 +71,9 @@ def _grouped(snapshot: Snapshot, found: Found) -> tuple[Parcels[tuple[int, _Rule
 
 
 def _split(tree: Tree) -> _Rules:
-    steps = tree.last_itemsets()
-    rows = tree.reported[(steps.nodes["length"] < tree.nodes["length"])[tree.reported]]
-    antecedents = tree.nodes["parent"][rows]
-    for climbed in range(1, int(steps.nodes["length"].max(initial=0))):
-        is_longer = steps.nodes["length"][rows] > climbed
-        antecedents[is_longer] = tree.nodes["parent"][antecedents[is_longer]]
+    steps, before_steps = tree.last_itemsets()
+    rows = tree.reported[before_steps[tree.reported] != ROOT]
+    antecedents = before_steps[rows]
     is_antecedent = np.zeros(len(tree), bool)
     is_antecedent[antecedents] = True
     before, after = tree.only(np.flatnonzero(is_antecedent)), steps.only(rows)

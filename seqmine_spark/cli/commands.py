@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 from typing import TYPE_CHECKING
 
 from seqmine_spark.cli.command import mining
@@ -69,11 +68,10 @@ def _profile(job: Job) -> None:
     """Describe the data, and estimate how many patterns each threshold gives."""
     profile = job.database.profile(**job.given(Scope))
     job.require_sequences()
-    ladder = [dataclasses.asdict(rung) for rung in profile.ladder]
+    ladder = profile.as_table().to_pylist()
     job.facts["statistics"] = profile.statistics
     if job.checked[OutputOptions].wanted:
-        rows = list(map(dataclasses.astuple, profile.ladder))
-        frame = job.spark.createDataFrame(rows, "min_support double, min_count long, patterns long")
+        frame = job.spark.createDataFrame(ladder, "min_support double, min_count long, patterns long")
         job.publish(job.write(frame.coalesce(1)))
     job.show([{"statistic": name, "value": value} for name, value in profile.statistics.items()])
     job.show(ladder, "Estimated number of patterns")

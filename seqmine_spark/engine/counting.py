@@ -23,6 +23,11 @@ def summed(counts: Parcels[Tree], blocks: int) -> Parcels[Tree]:
     return parts.group(summers, lambda _, trees: total(trees))
 
 
+def reads_subjects_once(blocks: int) -> bool:
+    """If so, the subjects of `count_each` need only be settled, and their numbers do not matter."""
+    return blocks == 1
+
+
 def count_each(
     data: Parcels[Data],
     blocks: int,
@@ -33,9 +38,9 @@ def count_each(
 ) -> Parcels[tuple[Subject, Tree]]:
     """Each numbered subject, and its tree with the counts in all the data.
 
-    The data must be kept. So must the subjects, though with one block they need only be settled.
+    The data and the subjects must be kept.
     """
-    if blocks == 1:
+    if reads_subjects_once(blocks):
 
         def alone(subject: Subject, block: Data) -> tuple[Subject, Tree]:
             return subject, aligned(count(block, subject), tree_of(subject))

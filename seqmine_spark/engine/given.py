@@ -4,20 +4,21 @@ import math
 from collections.abc import Iterable
 from typing import Any, NamedTuple, cast
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from seqmine_spark.engine.failures import own_errors
-from seqmine_spark.engine.parcels import Parcels
+from seqmine_spark.engine.parcels import Parcels, tables_of
 from seqmine_spark.engine.snapshot import Snapshot
 from seqmine_spark.errors import InputError
 from seqmine_spark.kernels.jit import Array
 from seqmine_spark.mining.arrays import groups as groups_of
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.guide import Guide
+from seqmine_spark.mining.hashing import hashes, spread
 from seqmine_spark.mining.lists import read_lists
 from seqmine_spark.mining.results import PATTERN
 from seqmine_spark.mining.tree import Tree
@@ -25,7 +26,6 @@ from seqmine_spark.options import StepOptions
 from seqmine_spark.stages import stage
 
 PATTERNS_IN_A_GROUP = 300_000
-_GROUP = "group"
 
 
 class Given(NamedTuple):
@@ -114,24 +114,21 @@ def _require(frame: DataFrame, name: str) -> None:
 def given_groups(snapshot: Snapshot, patterns: DataFrame) -> tuple[Parcels[tuple[int, Given]], int]:
     """The patterns in numbered groups, kept, with equal patterns in one group; and the number of groups."""
     item_type = snapshot.rows.arrow_item_type
-    with own_errors():
-        groups = max(1, math.ceil(patterns.count() / PATTERNS_IN_A_GROUP))
-    items = F.array_sort(F.array_distinct(F.flatten(PATTERN)))
-    frame = patterns.withColumn(_GROUP, F.pmod(F.xxhash64(items), F.lit(groups)) if groups > 1 else F.lit(0))
+    listed = tables_of(patterns, snapshot.shards.storage).map(lambda table: table[PATTERN]).keep()
+    with stage("read patterns"):  # a bad pattern is refused now, not at the first action
+        count = sum(listed.map(lambda part: len(as_block(part, item_type))).collect())
+    groups = max(1, math.ceil(count / PATTERNS_IN_A_GROUP))
 
-    def pieces(batches: Iterable[pa.RecordBatch]) -> Iterable[tuple[int, pa.Array]]:
-        for batch in batches:
-            yield from (
-                (group, batch[PATTERN].take(rows)) for group, rows in groups_of(batch[_GROUP].to_numpy())
-            )
+    def pieces(part: pa.ChunkedArray) -> Iterable[tuple[int, pa.Array]]:
+        block = as_block(part, item_type)
+        sums = np.add.reduceat(hashes([block.items])[block.codes], block.event_offsets[:-1])
+        keys = spread([pa.array(sums)], groups)
+        return ((group, part.take(rows).combine_chunks()) for group, rows in groups_of(keys))
 
-    grouped = Parcels(frame, pieces, snapshot.shards.storage).group(
+    grouped = listed.flat_map(pieces).group(
         groups, lambda number, parts: (number, Given.of(pa.chunked_array(list(parts)), item_type))
     )
-    kept = grouped.keep()
-    with stage("read patterns"):
-        kept.map(lambda _: None).collect()  # so that a bad pattern is refused now, not at the first action
-    return kept, groups
+    return grouped.keep(), groups
 
 
 def one_table(snapshot: Snapshot, frame: DataFrame, limit: int, what: str) -> pa.Table | None:

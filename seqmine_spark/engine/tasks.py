@@ -25,7 +25,7 @@ _SHORTEST_TASK = 0.05 * WORK_PER_SECOND
 _LONGEST_TASK = 20 * WORK_PER_SECOND
 _MOST_WAVES = 8
 _FEW = 100
-_TOP_WORK_PER_EVENT = 100
+_TOP_WORK_PER_EVENT = 100  # only sets the number of tasks: a second one from 1.5 million events
 
 
 class Projection(NamedTuple):

@@ -12,15 +12,13 @@ from seqmine_spark.kernels.jit import Array
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.census import Census
 from seqmine_spark.options import Scope
-from seqmine_spark.options.query import ITEM_FILTERS
 
 
 def filter_items(scope: Scope, item_type: pa.DataType) -> dict[str, pa.Array]:
     """The items of each filter that was given, in the type of the data."""
     return {
         name: pc.unique(pa.concat_arrays([as_value(name, item, item_type) for item in items]))
-        for name in ITEM_FILTERS
-        if (items := getattr(scope, name))
+        for name, items in scope.item_filters.items()
     }
 
 

@@ -1,6 +1,7 @@
 """The best rules that fire at the end of each sequence of a block."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -23,13 +24,27 @@ from seqmine_spark.mining.workspace import Mode
 _COMMON = 1 / 8
 
 
-class Rules(NamedTuple):
+@dataclass(frozen=True)
+class Rules:
     """The best first. Each side is a node of the merged tree `sides`."""
 
     sides: Tree
     items: pa.Array
     antecedents: Array
     consequents: Array
+
+    @cached_property
+    def laid_out(self) -> tuple[Guide, Guide, RuleLists]:
+        """A guide to the antecedents, one to the itemsets that end either side, and the rules over both."""
+        sizes = np.bincount(self.antecedents, minlength=len(self.sides))
+        itemsets, places = Guide.placing(self.sides.last_itemsets()[0])
+        lists = RuleLists(
+            offsets_of(sizes),
+            sort_order(self.antecedents).astype(np.uint32),
+            np.append(places[self.consequents], len(itemsets.tree)).astype(np.uint32),
+            places[self.antecedents].astype(np.uint32),
+        )
+        return Guide.of(self.sides.reporting(sizes > 0)), itemsets, lists
 
 
 class _Firing(Search):
@@ -44,7 +59,7 @@ def best_firing(block: Block, rules: Rules, reach: Reach, top_n: int) -> tuple[A
     matcher, no_rule = Matcher(block, rules.items, reach), len(rules.consequents)
     soonest, is_open = _next_steps(block, matcher.block, reach)
     index = Index(matcher.block, reach, 0 if reach.min_gap else MAX_GIANTS, span_until=soonest)
-    guide, itemsets, lists = _laid_out(rules)
+    guide, itemsets, lists = rules.laid_out
     mode = Mode(pauses_at_reports=True, shows_ends=not index.unlimited)
     search = _Firing(index, Problem.counting(rules.items, reach), mode, guide.longest)
     chosen = np.full((len(block), top_n), no_rule, np.uint32)
@@ -54,19 +69,6 @@ def best_firing(block: Block, rules: Rules, reach: Reach, top_n: int) -> tuple[A
         pass
     sequences, ranks = np.nonzero(chosen != no_rule)
     return sequences, ranks, chosen[sequences, ranks]
-
-
-def _laid_out(rules: Rules) -> tuple[Guide, Guide, RuleLists]:
-    """A guide to the antecedents, one to the itemsets in which either side ends, and the rules over both."""
-    sizes = np.bincount(rules.antecedents, minlength=len(rules.sides))
-    itemsets, places = Guide.placing(rules.sides.last_itemsets())
-    lists = RuleLists(
-        offsets_of(sizes),
-        sort_order(rules.antecedents).astype(np.uint32),
-        np.append(places[rules.consequents], len(itemsets.tree)).astype(np.uint32),
-        places[rules.antecedents].astype(np.uint32),
-    )
-    return Guide.of(rules.sides.reporting(sizes > 0)), itemsets, lists
 
 
 def _last_seen(matcher: Matcher, itemsets: Guide) -> LastSeen:

@@ -21,7 +21,7 @@ from seqmine_spark.kernels.trees import (
 from seqmine_spark.kernels.vectors import INDEX_LANES
 from seqmine_spark.mining.arrays import changes, sort_order
 from seqmine_spark.mining.block import Block
-from seqmine_spark.mining.counting import count_given
+from seqmine_spark.mining.counting import count
 from seqmine_spark.mining.guide import Guide
 from seqmine_spark.mining.problem import Problem
 from seqmine_spark.mining.reach import Reach
@@ -65,10 +65,10 @@ def by_signature(candidates: Tree, items: pa.Array, kind: str) -> Tree:
     order = sort_order(*signatures, -lengths if longest else lengths)
     rows, groups = rows[order], np.cumsum(changes(*signatures[:, order]))
     patterns, kept = candidates.spell(rows, items), np.empty(len(rows), np.int64)
-    count = keep_extremes(
+    size = keep_extremes(
         patterns.codes, patterns.step_offsets, patterns.sequence_offsets, groups, longest, kept
     )
-    return candidates.only(rows[kept[:count]])
+    return candidates.only(rows[kept[:size]])
 
 
 def without_parents(candidates: Tree, kind: str) -> Tree:
@@ -87,7 +87,9 @@ def without_parents(candidates: Tree, kind: str) -> Tree:
 
 def containing(others: Block, closed: Tree, problem: Problem) -> Tree:
     """How many of the other patterns contain each closed one, in the plain sense."""
-    return count_given(others, Guide.of(closed), problem.items, Reach(), problem.query.task_memory)
+    return count(
+        others, Problem.counting(problem.items, Reach(), problem.query.task_memory), Guide.of(closed)
+    )
 
 
 def maximal(closed: Tree, counts: Tree) -> Tree:

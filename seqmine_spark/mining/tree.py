@@ -144,16 +144,17 @@ class Tree:
             )
         return numbers[:-1]
 
-    def last_itemsets(self) -> "Tree":
-        """The tree whose nodes spell only the last itemset of each of these."""
+    def last_itemsets(self) -> tuple["Tree", Array]:
+        """The tree whose nodes spell only the last itemset of each of these, and the nodes before those."""
         parents, tokens = self.nodes["parent"], self.nodes["token"]
-        parents, lengths = np.where(tokens & JOINS, parents, ROOT), np.ones(len(self), np.int32)
-        rows = above = np.flatnonzero(parents != ROOT)
+        joins, openers, lengths = tokens & JOINS != 0, np.arange(len(self)), np.ones(len(self), np.int32)
+        rows = np.flatnonzero(joins)
         while len(rows):
+            openers[rows] = parents[openers[rows]]
             lengths[rows] += 1
-            above = parents[above]
-            rows, above = rows[parents[above] != ROOT], above[parents[above] != ROOT]
-        return Tree.of(parents, tokens, lengths, self.nodes["reported"])
+            rows = rows[joins[openers[rows]]]
+        itemsets = Tree.of(np.where(joins, parents, ROOT), tokens, lengths, self.nodes["reported"])
+        return itemsets, parents[openers]
 
     def only(self, rows: Array) -> "Tree":
         """The tree that reports just these rows, in the same order, and has only what leads to them."""

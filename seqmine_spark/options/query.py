@@ -13,7 +13,7 @@ from seqmine_spark.options.values import Duration
 
 KINDS = ("all", "closed", "maximal", "generator")
 ALGORITHMS = ("auto", "prefixspan", "lapin", "spam", "cm-spam", "spade", "cm-spade", "gsp")
-ITEM_FILTERS = ("starts_with", "ends_with", "must_contain", "exclude")
+_ITEM_FILTERS = ("starts_with", "ends_with", "must_contain", "exclude")
 
 # The vertical algorithms test only the items that extend the parent, which a limit can make unsound.
 _LIMITS = ("min_gap", "max_gap", "max_span", "max_step")
@@ -83,6 +83,11 @@ class Scope(Matching):
     max_patterns: int = option(
         values.count, "Refuse a search that must enumerate more patterns than this.", default=100_000_000
     )
+
+    @property
+    def item_filters(self) -> dict[str, tuple[Any, ...]]:
+        """Those that were given."""
+        return {name: items for name in _ITEM_FILTERS if (items := getattr(self, name))}
 
     def check(self) -> None:
         super().check()

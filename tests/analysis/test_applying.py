@@ -1,6 +1,7 @@
 """Rules, support, match, features, predict and contrast against their plain definitions."""
 
 import random
+import uuid
 
 import pytest
 from chispa import assert_df_equality
@@ -129,6 +130,16 @@ def test_features_follow_an_index_column(spark, numbers):
 def test_patterns_that_do_not_fit_are_refused_at_once(numbers, patterns, complaint):
     with pytest.raises(sm.InputError, match=complaint):
         numbers.support(patterns)
+
+
+def test_lazy_patterns_are_evaluated_once(spark, numbers, tmp_path):
+    def noted(batches):
+        (tmp_path / uuid.uuid4().hex).touch()
+        yield from batches
+
+    patterns = spark.sql("SELECT array(array(3)) pattern").mapInArrow(noted, "pattern array<array<int>>")
+    assert supports(numbers.support(patterns)) == {((3,),): 2}
+    assert len(list(tmp_path.iterdir())) == 1
 
 
 def test_patterns_of_one_itemset_give_no_rules_and_no_predictions(numbers):

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from seqmine_spark.analysis.profile import Profile, Rung
 from seqmine_spark.analysis.report import report
 from seqmine_spark.errors import InputError, OutputError
 from tests.frames import settings
@@ -103,6 +104,14 @@ def test_a_huge_result_gives_a_small_page_that_says_what_it_left_out():
 def test_a_long_pattern_is_abridged():
     row = {"pattern": [[n] for n in range(500)], "support": 1, "relative_support": 1.0}
     assert "7 8 … 489 more steps … 498 499" in words(report(pa.Table.from_pylist([row])))
+
+
+def test_a_profile_shows_its_statistics_and_ladder():
+    shown = words(
+        report(Profile({"sequences": 4000, "mean steps": 2.5}, [Rung(0.5, 2000, 3), Rung(0.002, 8, 12345)]))
+    )
+    assert shown.startswith("Profile 4,000 sequences 2.5 mean steps")
+    assert shown.endswith("min support min count patterns 0.5 2,000 3 0.002 8 12,345")
 
 
 def test_an_empty_result_says_so():

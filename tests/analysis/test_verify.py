@@ -54,7 +54,9 @@ def test_a_sample_catches_a_pattern_that_is_not_maximal(db, monkeypatch):
         db.verify(db.patterns(min_count=6, max_length=1), kind="maximal", max_length=None)
 
 
-def test_profile(db):
+@pytest.mark.parametrize("events_for_a_task", [1, 1000])
+def test_profile(db, monkeypatch, events_for_a_task):
+    monkeypatch.setattr("seqmine_spark.analysis.profile._EVENTS_FOR_A_TASK", events_for_a_task)
     profile = db.profile(max_length=2)
     assert profile.statistics == {
         "sequences": 40, "events": 160, "items": 3, "mean steps": 4, "median steps": 4,
@@ -65,3 +67,5 @@ def test_profile(db):
         (count, sm.reference.patterns(sequences, min_count=count, max_length=2).num_rows)
         for count in (20, 8, 4, 2, 1)
     ]
+    stopped = db.profile(max_length=2, max_patterns=profile.ladder[1].patterns - 1)
+    assert [rung.min_count for rung in stopped.ladder] == [20, 8]

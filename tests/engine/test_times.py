@@ -151,6 +151,28 @@ def test_a_message_shows_the_users_own_clock(spark):
         column(text(spark, ["2024-01-02 10:59", "2024-01-02 10:61"]))
 
 
+def test_date_text_is_bucketed(spark):
+    rows = text(spark, ["2024-03-11 02:30:00Z", None], time_bucket="day")
+    assert column(rows, "bucket") == [micros("2024-03-10 00:00-05:00"), None]
+
+
+def test_one_row_in_any_partition_settles_the_order(spark):
+    days = spark.range(1, 14, numPartitions=3).selectExpr(
+        "1 sequence_id", "concat('2/', id, '/2024') time", "1 item"
+    )
+    rows = event_rows(days, EventOptions())
+    assert column(rows) == [micros(f"2024-02-{day:02}") for day in range(1, 14)]
+    assert rows.timed.count == 13
+
+
+def test_a_row_that_goes_wrong_after_the_survey_is_shown(spark, tmp_path):
+    (log := tmp_path / "log.csv").write_text("1,25/03/2024,a\n")
+    rows = event_rows(spark.read.csv(str(log), "sequence_id int, time string, item string"), EventOptions())
+    log.write_text("1,03/25/2024,a\n")
+    with pytest.raises(InputError, match="'03/25/2024', which is not a date"):
+        column(rows)
+
+
 def test_time_format(spark):
     with settings(spark, {"spark.sql.timestampType": "TIMESTAMP_NTZ"}):
         zoned = text(spark, ["10/03/24 +02:00"], time_format="dd/MM/yy XXX")
@@ -161,7 +183,7 @@ def test_time_format(spark):
 
 def test_numbers_stored_as_text(spark):
     assert column(text(spark, ["10", " 9007199254740993", "-007", ""])) == [10, 2**53 + 1, -7, None]
-    assert column(text(spark, ["1", "2.5", "1e3"], time_unit="ms")) == [1000, 2500, 10**6]
+    assert column(text(spark, ["\N{NO-BREAK SPACE}1", "2.5\t", "1e3"], time_unit="ms")) == [1000, 2500, 10**6]
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from typing import Any
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
+from seqmine_spark.analysis.profile import Profile
 from seqmine_spark.analysis.report.excerpt import excerpt_of
 from seqmine_spark.analysis.report.page import SIGNATURE, render
 from seqmine_spark.errors import OutputError
@@ -32,7 +33,7 @@ class Report:
 
 
 def report(
-    result: DataFrame | pa.Table,
+    result: DataFrame | pa.Table | Profile,
     path: str | os.PathLike[str] | None = None,
     *,
     record: Mapping[str, Any] | None = None,
@@ -45,6 +46,8 @@ def report(
     any other file only with `overwrite`.
     """
     target = None if path is None else _checked(os.fspath(path), overwrite)
+    if isinstance(result, Profile):
+        result, record = result.as_table(), {"statistics": result.statistics, **(record or {})}
     page = render(excerpt_of(result), record or {}, title)
     if target is not None:
         _write(target, page)

@@ -35,7 +35,9 @@ def excerpt_of(result: DataFrame | pa.Table) -> Excerpt:
     if isinstance(result, pa.Table):
         return _of_table(result)
     if not hasattr(result, "sparkSession"):
-        raise InputError(f"report takes a Spark DataFrame or a pyarrow Table; got a {type(result).__name__}.")
+        raise InputError(
+            f"report takes a DataFrame, a pyarrow Table or a profile; got a {type(result).__name__}."
+        )
     with own_errors():
         return _of_frame(result)
 

@@ -99,6 +99,16 @@ KINDS = (
         ranking="that were read first",
         measure="",
     ),
+    Kind(
+        title="Profile",
+        noun="thresholds",
+        marks=("min_support", "min_count", "patterns"),
+        path=(),
+        order=("-min_count",),
+        ranking="that are highest",
+        measure="",
+        meaning="The numbers of patterns are estimates. The last may be far too low.",
+    ),
 )
 
 
@@ -108,5 +118,5 @@ def kind_of(columns: list[str]) -> Kind:
             return kind
     raise InputError(
         f"The columns {', '.join(columns)} are not those of a result. Give report what patterns, rules, "
-        "contrast, high_utility, support, match, predict or features returned, with all its columns."
+        "contrast, high_utility, support, match, predict, features or profile returned, with all its columns."
     )

@@ -13,6 +13,7 @@ from seqmine_spark.analysis.report.flow import Flow, Path, flow_of, packed_libra
 SIGNATURE = '<meta name="generator" content="seqmine report">'
 
 _LEADING = 10
+_NOT_OF_THE_RUN = ("options", "statistics", "tool", "format_version")
 _PALETTE = (
     *("#2f6fd0", "#e07b1a", "#1f9d74", "#c8405a", "#8257c9"),
     *("#1499b5", "#b39412", "#cf5ba8", "#6a9a23", "#96623c"),
@@ -47,9 +48,7 @@ def render(excerpt: Excerpt, record: Mapping[str, Any], title: str | None) -> st
         total=excerpt.total,
         figures=_figures(excerpt, record),
         options={**excerpt.origin.get("options", {}), **record.get("options", {})},
-        run={
-            name: value for name, value in record.items() if name not in ("options", "tool", "format_version")
-        },
+        run={name: value for name, value in record.items() if name not in _NOT_OF_THE_RUN},
         leading=leading,
         skips_single_steps=0 < len(ordered) < len(paths),
         highest=max((line.row[kind.measure] or 0 for line in leading), default=0) or 1,
@@ -88,6 +87,8 @@ def _flow(excerpt: Excerpt, lines: list[Line], colours: dict[str, str]) -> Flow 
 
 
 def _figures(excerpt: Excerpt, record: Mapping[str, Any]) -> dict[str, int]:
+    if "statistics" in record:
+        return dict(record["statistics"])
     summary = record.get("summary", {})
     figures = {
         "sequences": summary.get("sequences", excerpt.origin.get("sequences")),

@@ -9,8 +9,17 @@ from seqmine_spark.analysis.report.excerpt import Row
 from seqmine_spark.analysis.report.kinds import Kind
 
 _SHARES = ("relative_support", "confidence")
-_MEASURES = (*_SHARES, "lift", "growth", "p_value", "q_value", "utility")
-_COUNTS = ("support", "target_support", "other_support", "sequences", "length", "rank")
+_MEASURES = (*_SHARES, "lift", "growth", "p_value", "q_value", "utility", "min_support")
+_COUNTS = (
+    "support",
+    "target_support",
+    "other_support",
+    "sequences",
+    "length",
+    "rank",
+    "min_count",
+    "patterns",
+)
 _MOST_LETTERS, _MOST_PARTS = 80, 12
 
 Steps = list[list[str]]
