@@ -60,7 +60,7 @@ def from_sequences(df: DataFrame, **options: Any) -> "SequenceDatabase":
 
 
 class SequenceDatabase:
-    """Reads its input once, at the first question, and answers every question from that snapshot."""
+    """Takes a snapshot of its input at the first question, and answers every question from it."""
 
     def __init__(
         self, rows: EventRows, options: DatabaseOptions, scan: Callable[[], Scan | None] = lambda: None
@@ -162,7 +162,7 @@ class SequenceDatabase:
         return found
 
     def _given(self, patterns: Patterns, options: dict[str, Any]) -> tuple[DataFrame, Matching]:
-        frame = as_frame(patterns, self._rows.spark)
+        frame = as_frame(patterns, self._rows.spark, self._rows.item_type)
         column, field = pattern_column(frame, PATTERN, self._rows.item_type)
         checked = self._checked(Matching.of(with_inherited_limits(field, options)))
         return select(frame, column, *{INDEX} & set(frame.columns)), checked

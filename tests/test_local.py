@@ -85,7 +85,7 @@ def test_what_is_no_list_of_sequences_is_refused(sequences):
 
 @pytest.mark.parametrize("sequences", [[], [[]], [["a"]]])
 def test_no_pattern_gives_an_empty_table_and_a_hint(sequences):
-    with pytest.warns(SeqmineWarning, match="Lower the threshold"):
+    with pytest.warns(SeqmineWarning, match="Lower the threshold" if any(sequences) else "no sequences"):
         found = local.patterns(sequences, min_count=2)
     assert (found.num_rows, found.column_names) == (0, ["pattern", "support", "relative_support", "length"])
 

@@ -28,7 +28,7 @@ _ONES_IN_A_BATCH = 1 << 23
 def features(snapshot: Snapshot, patterns: DataFrame, options: Matching) -> DataFrame:
     from pyspark.ml.linalg import VectorUDT
 
-    table = one_table(snapshot, patterns, MAX_FEATURES, "patterns for features")
+    table = one_table(patterns, MAX_FEATURES, "patterns for features")
     if table is None:
         raise InputError("There are no patterns, so there would be no features. Give at least one.")
     reach, given = (

@@ -34,7 +34,7 @@ def predict(snapshot: Snapshot, frame: DataFrame, options: Prediction) -> DataFr
         pattern_field(ANTECEDENT, item_type, options),
     )
     names = schema.add(CONFIDENCE, "double").add(RANK, "integer").names
-    table = one_table(snapshot, frame, MAX_RULES, "rules")
+    table = one_table(frame, MAX_RULES, "rules")
     if table is None:
         return snapshot.shards.to_rows(lambda _: [], schema)
     rules, confidences = ranked(table, snapshot.rows.arrow_item_type)

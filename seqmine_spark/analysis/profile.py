@@ -25,8 +25,8 @@ _FRACTIONS = [Decimal(digit).scaleb(-places) for places in range(1, 10) for digi
 _SAMPLE_SIZES, _SAMPLED_EVENTS = (8, 64), 16_000_000
 # In one shard of many, a lower threshold would mostly count chance.
 _LEAST_SAMPLED_THRESHOLD = 20
-# At this threshold, chance adds about a twentieth to a count.
-_THINNED_THRESHOLD = 256
+# Higher than for a plan, so that chance adds little to a count.
+_THINNED_THRESHOLD, _EVENTS_WORTH_THINNING = 256, 300_000
 _EVENTS_FOR_A_TASK, _MOST_TASKS = 300_000, 4
 
 
@@ -113,7 +113,7 @@ def _estimates(
         threshold = query.threshold(sequences)
         problem = Problem.of(query, reach, math.ceil(threshold * share), census)
         index, mode = prepare(problem.restrict(sample), problem)
-        if len(sample.codes) > _EVENTS_FOR_A_TASK:
+        if len(sample.codes) > _EVENTS_WORTH_THINNING:
             index, problem, _ = thinned(index, problem, _THINNED_THRESHOLD)
         expected = estimate(index, problem, mode._replace(sample_size=size), query.max_patterns)
         is_last = expected.visited > query.max_patterns

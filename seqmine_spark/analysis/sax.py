@@ -6,9 +6,10 @@ from typing import Any
 from pyspark.sql import Column, DataFrame, Window, WindowSpec
 from pyspark.sql import functions as F
 
-from seqmine_spark.engine.columns import Columns, as_double
+from seqmine_spark.engine.columns import Columns
 from seqmine_spark.engine.events import ITEM, find_ids
 from seqmine_spark.engine.failures import own_errors
+from seqmine_spark.engine.number_text import as_double
 from seqmine_spark.engine.times import TIME, read_time
 from seqmine_spark.errors import OptionError, warn
 from seqmine_spark.options import EventOptions, SaxOptions
@@ -18,7 +19,7 @@ from seqmine_spark.options.sax import LETTERS
 SERIES_OPTIONS = ["id_col", "time_col", "time_format", "time_unit"]
 
 _VALUE = "value"
-_STEPS = 1e9  # values are rounded to this many a unit
+_PARTS_OF_A_UNIT = 1e9
 
 
 def sax(df: DataFrame, **options: Any) -> DataFrame:
@@ -68,7 +69,7 @@ def _complete(points: DataFrame) -> DataFrame:
 
 
 def _symbols(points: DataFrame, ids: list[str], options: SaxOptions) -> DataFrame:
-    # Every window has this order, so that Spark sorts once.
+    # The windows over points share this order, so that Spark sorts once.
     in_order = Window.partitionBy(*ids).orderBy(TIME, _VALUE)
     points = points.withColumn("segment", F.floor((F.row_number().over(in_order) - 1) / options.segment))
     if options.alphabet is not None:
@@ -82,17 +83,17 @@ def _symbols(points: DataFrame, ids: list[str], options: SaxOptions) -> DataFram
 
 
 def _normalised(points: DataFrame, in_order: WindowSpec) -> DataFrame:
-    whole, shifted = (
-        in_order.rowsBetween(Window.unboundedPreceding, Window.unboundedFollowing),
-        F.col("shifted"),
-    )
-    # Measured from its least value, a constant series is exactly 0, and a large offset costs no precision.
-    points = points.withColumn("shifted", F.col(_VALUE) - F.min(_VALUE).over(whole))
+    whole = in_order.rowsBetween(Window.unboundedPreceding, Window.unboundedFollowing)
+    value, least, width, mean, deviation = map(F.col, (_VALUE, "least", "width", "mean", "deviation"))
+    points = points.withColumns({"least": F.min(value).over(whole), "most": F.max(value).over(whole)})
+    # From 0 to 1, a constant series is exactly 0, an offset costs no precision, and no square overflows.
+    points = points.withColumn("width", F.col("most") - least)
+    points = points.withColumn("scaled", F.when(width > 0, (value - least) / width).otherwise(0.0))
     points = points.withColumns(
-        {"mean": F.avg(shifted).over(whole), "spread": F.stddev_pop(shifted).over(whole)}
+        {"mean": F.avg("scaled").over(whole), "deviation": F.stddev_pop("scaled").over(whole)}
     )
     return points.withColumn(
-        _VALUE, F.when(F.col("spread") > 0, (shifted - F.col("mean")) / F.col("spread")).otherwise(0.0)
+        _VALUE, F.when(deviation > 0, (F.col("scaled") - mean) / deviation).otherwise(0.0)
     )
 
 
@@ -102,7 +103,9 @@ def _averaged(points: DataFrame, ids: list[str]) -> DataFrame:
 
 def _rounded(value: Column) -> Column:
     """Sums differ in their last bits with the order of adding, which must not cross a breakpoint."""
-    return F.when(F.abs(value) < 2**53 / _STEPS, F.rint(value * _STEPS) / _STEPS).otherwise(value)
+    return F.when(
+        F.abs(value) < 2**53 / _PARTS_OF_A_UNIT, F.rint(value * _PARTS_OF_A_UNIT) / _PARTS_OF_A_UNIT
+    ).otherwise(value)
 
 
 def _level(breakpoints: list[float]) -> Column:

@@ -8,13 +8,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from seqmine_spark import reference
 from seqmine_spark.analysis.recount import plain_sequences, recount
-from seqmine_spark.engine.parcels import Parcels
+from seqmine_spark.engine.parcels import tables_of
 from seqmine_spark.engine.snapshot import Snapshot
 from seqmine_spark.errors import VerificationError
 from seqmine_spark.mining.block import Block
@@ -60,7 +59,7 @@ def verify(snapshot: Snapshot, result: DataFrame, query: Query) -> Verification:
         expected = _mined_again(snapshot, query, reach)
         if expected is None:
             return _by_sample(snapshot, rows, query, reach)
-        reported = _supports(_collected(snapshot, rows.limit(len(expected) + 1000)))
+        reported = _supports(_collected(rows.limit(len(expected) + 1000)))
     _refuse(
         [f"{_shown(pattern)} is missing" for pattern in expected if pattern not in reported]
         + [f"{_shown(pattern)} is extra" for pattern in reported if pattern not in expected]
@@ -90,7 +89,7 @@ def _mined_again(snapshot: Snapshot, query: Query, reach: Reach) -> dict[Pattern
 
 def _by_sample(snapshot: Snapshot, rows: DataFrame, query: Query, reach: Reach) -> Verification:
     size = min(max(_SAMPLED_TESTS // snapshot.summary.events * 10, _FEWEST_SAMPLED), _MOST_SAMPLED)
-    reported = _supports(_collected(snapshot, rows.orderBy(F.xxhash64(PATTERN)).limit(size)))
+    reported = _supports(_collected(rows.orderBy(F.xxhash64(PATTERN)).limit(size)))
     threshold = query.threshold(snapshot.sequences)
     unreported = _unreported(snapshot, rows, list(reported), query)[:size]
     wanted, bounds = [*reported, *unreported], reference.Bounds(*reach)
@@ -129,9 +128,7 @@ def _unreported(snapshot: Snapshot, rows: DataFrame, sample: list[Pattern], quer
     asked = rows.sparkSession.createDataFrame(
         [(list(map(list, pattern)),) for pattern in candidates], rows.select(PATTERN).schema
     )
-    there = {
-        pattern for pattern, _ in _collected(snapshot, rows.join(F.broadcast(asked), PATTERN, "left_semi"))
-    }
+    there = {pattern for pattern, _ in _collected(rows.join(F.broadcast(asked), PATTERN, "left_semi"))}
     absent = [pattern for pattern in candidates if pattern not in there]
     return random.Random(0).sample(absent, len(absent))
 
@@ -148,12 +145,10 @@ def _parents(pattern: Pattern) -> list[Pattern]:
     return [(*before, rest) if rest else tuple(before) for rest in rests]
 
 
-def _collected(snapshot: Snapshot, rows: DataFrame) -> list[tuple[Pattern, int]]:
+def _collected(rows: DataFrame) -> list[tuple[Pattern, int]]:
     """Through Arrow, as the items of the data come, so that equal items compare as equal."""
-    batches: list[pa.RecordBatch] = Parcels(rows, iter, snapshot.shards.storage).collect()
-    return [
-        (reference.as_pattern(row[PATTERN]), row[SUPPORT]) for batch in batches for row in batch.to_pylist()
-    ]
+    collected = (row for table in tables_of(rows).collect() for row in table.to_pylist())
+    return [(reference.as_pattern(row[PATTERN]), row[SUPPORT]) for row in collected]
 
 
 def _supports(rows: list[tuple[Pattern, int]]) -> dict[Pattern, int]:

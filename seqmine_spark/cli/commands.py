@@ -68,13 +68,12 @@ def _profile(job: Job) -> None:
     """Describe the data, and estimate how many patterns each threshold gives."""
     profile = job.database.profile(**job.given(Scope))
     job.require_sequences()
-    ladder = profile.as_table().to_pylist()
+    ladder = profile.as_table()
     job.facts["statistics"] = profile.statistics
     if job.checked[OutputOptions].wanted:
-        frame = job.spark.createDataFrame(ladder, "min_support double, min_count long, patterns long")
-        job.publish(job.write(frame.coalesce(1)))
+        job.publish(job.write(job.frame_of(ladder)))
     job.show([{"statistic": name, "value": value} for name, value in profile.statistics.items()])
-    job.show(ladder, "Estimated number of patterns")
+    job.show(ladder.to_pylist(), "Estimated number of patterns")
 
 
 # The config of a patterns job can be profiled as it is, and its result is left alone.

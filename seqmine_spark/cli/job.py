@@ -6,8 +6,10 @@ import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import pyarrow as pa
 from pyspark.sql import DataFrame, Row, SparkSession
 from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import from_arrow_schema
 
 from seqmine_spark.cli.opening import open_database
 from seqmine_spark.cli.options import Checked, RunOptions
@@ -69,6 +71,9 @@ class Job:
 
     def earlier_result(self) -> DataFrame:
         return read_result(self.spark, self.checked.sources[1])[0]
+
+    def frame_of(self, table: pa.Table) -> DataFrame:
+        return self.spark.createDataFrame(table.to_pylist(), from_arrow_schema(table.schema)).coalesce(1)
 
     def note(self, name: str, text: str) -> None:
         """Log something, and keep it in the record."""

@@ -1,4 +1,4 @@
-"""The user's columns: found by their literal names, checked for type, and cleaned of NaN."""
+"""The user's columns: found by their literal names, checked for type, and named in complaints."""
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -7,11 +7,7 @@ from pyspark.sql import types as T
 from seqmine_spark.engine.failures import refusal
 from seqmine_spark.errors import InputError
 
-_SPACE = " \t\r\n\N{NO-BREAK SPACE}"
-# Both Spark and Python match these.
-NUMBER_TEXT = rf"^[{_SPACE}]*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{{1,3}})?[{_SPACE}]*$"
-WHOLE_NUMBER_TEXT = rf"^[{_SPACE}]*[+-]?\d+[{_SPACE}]*$"
-NO_NUMBER = "which is not a number. Correct it, or filter such rows out."
+_MOST_SHOWN = 200
 
 
 class Columns:
@@ -61,38 +57,17 @@ def wrong_type(option: str, name: str, kind: T.DataType, expected: str) -> Input
 
 
 def holds(name: str, text: str, complaint: str) -> str:
-    return f"Column {name!r} holds {text!r}, {complaint}"
+    return f"Column {name!r} holds {text[:_MOST_SHOWN]!r}, {complaint}"
 
 
 def or_refuse(converted: Column, given: Column, name: str, complaint: str) -> Column:
     """`converted`, unless it lost a value: then the job fails, inside `own_errors` with an InputError."""
-    message = F.concat(F.lit(f"Column {name!r} holds '"), given.cast("string"), F.lit(f"', {complaint}"))
+    message = F.concat(
+        F.lit(f"Column {name!r} holds '"),
+        given.cast("string").substr(1, _MOST_SHOWN),
+        F.lit(f"', {complaint}"),
+    )
     return F.coalesce(converted, F.when(given.isNotNull(), refusal(message)))
-
-
-def trimmed(text: Column) -> Column:
-    """Text without surrounding space; null if nothing is left."""
-    # Trimming a set of characters is slow, and seldom needed.
-    is_bare = (F.ascii(text) > ord(" ")) & (F.length(text) == F.octet_length(text))
-    is_bare &= F.ascii(F.substring(text, -1, 1)) > ord(" ")
-    bare = F.btrim(text, F.lit(_SPACE))
-    return F.when(is_bare, text).when(bare != "", bare)
-
-
-def number_text(text: Column, spelling: str, name: str) -> Column:
-    """The trimmed text, which must be a number of this spelling."""
-    bare = trimmed(text)
-    return or_refuse(F.when(text.rlike(spelling), bare), bare, name, NO_NUMBER)
-
-
-def as_double(columns: Columns, option: str, name: str) -> Column:
-    """Numbers, also where they are stored as text."""
-    column, kind = columns.find(option, name)
-    if isinstance(kind, T.StringType):
-        return number_text(column, NUMBER_TEXT, name).cast("double")
-    if not isinstance(kind, T.NumericType):
-        raise wrong_type(option, name, kind, "numbers")
-    return without_nan(column.cast("double"), T.DoubleType())
 
 
 def quoted(name: str) -> str:

@@ -15,10 +15,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from seqmine_spark.engine.number_text import SPACE
 from seqmine_spark.kernels.jit import Array
 from seqmine_spark.mining.arrays import groups
-
-NO_DATE = "which is not a date in a known spelling. Correct it, or set time_format, such as dd/MM/yy HH:mm."
 
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
@@ -50,11 +49,11 @@ _NEVER = np.datetime64("NaT", "us")
 
 
 class Alike(NamedTuple):
-    """The texts of one shape."""
+    """The rows of a column whose texts have one shape."""
 
     shape: str
     rows: Array
-    texts: pa.Array
+    column: pa.Array
 
 
 class Readings(NamedTuple):
@@ -73,7 +72,7 @@ def by_shape(column: pa.Array) -> Iterator[Alike]:
     shapes = pa.Array.from_buffers(texts.type, len(texts), [None, offsets, zeroed], offset=texts.offset)
     shapes = shapes.dictionary_encode()
     for number, rows in groups(shapes.indices.to_numpy()):
-        if (shape := shapes.dictionary[number].as_py().decode(errors="replace")).strip():
+        if (shape := shapes.dictionary[number].as_py().decode(errors="replace")).strip(SPACE):
             yield Alike(shape, rows, texts)
 
 
@@ -83,7 +82,7 @@ def readings(alike: Alike) -> Readings | None:
     if found is None:
         return None
     fields, size = found.groupdict(), len(alike.rows)
-    content = np.frombuffer(alike.texts.take(alike.rows).buffers()[2], np.uint8)
+    content = np.frombuffer(alike.column.take(alike.rows).buffers()[2], np.uint8)
     letters = content[: size * len(alike.shape.encode())].reshape(size, -1)
 
     def number(name: str) -> Array:
@@ -118,4 +117,5 @@ def _month_named(name: str) -> int:
 def _dates(year: Array, month: Array | int, day: Array) -> Array:
     months = (12 * (year - 1970) + month - 1).view("M8[M]")
     dates = months.astype("M8[D]") + (day - 1).view("m8[D]")
-    return np.where((month >= 1) & (month <= 12) & (dates.astype("M8[M]") == months), dates, _NEVER)
+    exists = (year >= 1) & (month >= 1) & (month <= 12) & (dates.astype("M8[M]") == months)
+    return np.where(exists, dates, _NEVER)

@@ -1,7 +1,6 @@
 """The user's DataFrame as one row for each item, under fixed names. Rows with nulls are kept."""
 
-from dataclasses import dataclass
-from decimal import Decimal
+from dataclasses import dataclass, replace
 
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, SparkSession
@@ -9,7 +8,8 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 from pyspark.sql.pandas.types import to_arrow_type
 
-from seqmine_spark.engine.columns import Columns, as_double, is_atomic, without_nan, wrong_type
+from seqmine_spark.engine.columns import Columns, is_atomic, without_nan, wrong_type
+from seqmine_spark.engine.number_text import as_double, sortable
 from seqmine_spark.engine.times import TIME, Timed, read_time
 from seqmine_spark.options import DatabaseOptions, EventOptions, SequenceOptions, TimeScale
 
@@ -45,25 +45,25 @@ class EventRows:
 
 
 def event_rows(df: DataFrame, options: EventOptions) -> EventRows:
-    """Starts no Spark job unless the time column is text."""
+    """Starts no Spark job unless the time column is text or has a time_format."""
     columns = Columns(df)
     selected, id_fields = find_ids(columns, options.id_col)
     selected[TIME], time_type = columns.find("time_col", options.time_col)
     selected[ITEM], given_type = _items(columns, options.item_col)
     if options.tie_col is not None:
-        selected[TIE] = _tie(*columns.atomic("tie_col", options.tie_col))
+        tie, tie_type = columns.atomic("tie_col", options.tie_col)
+        selected[TIE] = sortable(tie) if isinstance(tie_type, T.StringType) else tie
     if options.utility_col is not None:
         selected[UTILITY] = as_double(columns, "utility_col", options.utility_col)
-    frame, item_type = _one_item_a_row(_select(columns, selected, options), given_type)
     timed = read_time(
-        frame,
+        _select(columns, selected, options),
         time_type,
         options.time_col,
         time_format=options.time_format,
         time_unit=options.time_unit,
-        fractions=_splits_whole_numbers(options),
+        fractions=options.splits_whole_numbers,
     )
-    return EventRows(_with_buckets(timed, options, options.time_col), id_fields, item_type)
+    return _one_item_a_row(_with_buckets(timed, options, options.time_col), id_fields, given_type)
 
 
 def sequence_rows(df: DataFrame, options: SequenceOptions) -> EventRows:
@@ -80,9 +80,8 @@ def sequence_rows(df: DataFrame, options: SequenceOptions) -> EventRows:
         selected[ROW] = F.monotonically_increasing_id()
     frame = _select(columns, selected | {"steps": sequence}, options)
     frame = frame.select("*", F.posexplode_outer("steps").alias(TIME, ITEM)).drop("steps")
-    frame, item_type = _one_item_a_row(frame.fillna(0, TIME), kind.elementType)
-    timed = read_time(frame, T.IntegerType(), name, fractions=_splits_whole_numbers(options))
-    return EventRows(_with_buckets(timed, options, name), id_fields, item_type)
+    timed = read_time(frame.fillna(0, TIME), T.IntegerType(), name, fractions=options.splits_whole_numbers)
+    return _one_item_a_row(_with_buckets(timed, options, name), id_fields, kind.elementType)
 
 
 def find_ids(columns: Columns, names: tuple[str, ...]) -> tuple[dict[str, Column], list[T.StructField]]:
@@ -125,24 +124,12 @@ def _named_items(name: str, column: Column, kind: T.DataType) -> Column:
     return F.coalesce(basket, F.array(F.lit(None).cast("string")))
 
 
-def _one_item_a_row(frame: DataFrame, kind: T.DataType) -> tuple[DataFrame, T.DataType]:
+def _one_item_a_row(timed: Timed, id_fields: list[T.StructField], kind: T.DataType) -> EventRows:
+    frame, count = timed.source, timed.count
     if isinstance(kind, T.ArrayType):
-        frame, kind = frame.withColumn(ITEM, F.explode_outer(ITEM)), kind.elementType
-    return frame.withColumn(ITEM, without_nan(F.col(ITEM), kind)), kind
-
-
-def _tie(column: Column, kind: T.DataType) -> Column:
-    """Numbers stored as text, as in CSV, are made equally wide so that 9 comes before 10."""
-    if not isinstance(kind, T.StringType):
-        return column
-    shifted = column.cast("decimal(28,9)") + F.lit(Decimal(2 * 10**19))
-    is_number = column.rlike(r"^ *[+-]?\d{1,19}(\.\d{1,9})? *$")
-    return F.when(is_number, shifted.cast("string")).otherwise(F.concat(F.lit("text "), column))
-
-
-def _splits_whole_numbers(options: DatabaseOptions) -> bool:
-    width = options.time_bucket
-    return isinstance(width, Decimal) and width != width.to_integral_value()
+        frame, count, kind = frame.withColumn(ITEM, F.explode_outer(ITEM)), None, kind.elementType
+    frame = frame.withColumn(ITEM, without_nan(F.col(ITEM), kind))
+    return EventRows(replace(timed, source=frame, count=count), id_fields, kind)
 
 
 def _with_buckets(timed: Timed, options: DatabaseOptions, name: str) -> Timed:

@@ -56,21 +56,24 @@ def as_block(patterns: pa.Array | pa.ChunkedArray, item_type: pa.DataType) -> Bl
     return block.over(block.items.filter(pa.array(block.counted[0]["events"] > 0)))
 
 
-def as_frame(given: Any, spark: SparkSession) -> DataFrame:
+def as_frame(given: Any, spark: SparkSession, item_type: T.DataType) -> DataFrame:
     """A DataFrame as it is, or a list of patterns (lists of itemsets or items) as a `pattern` column."""
     if hasattr(given, "sparkSession"):
         return cast(DataFrame, given)
-    if isinstance(given, str) or any(isinstance(pattern, str) for pattern in given):
-        raise InputError("A pattern is a list, not text. Give patterns as [['a', 'b'], ['c']].")
     try:
+        given = list(given)
+        if any(isinstance(pattern, str) for pattern in given):
+            raise TypeError("a pattern is a list, not text")
         rows = [
             ([list(step) if isinstance(step, list | tuple | set) else [step] for step in each],)
             for each in given
         ]
-        return spark.createDataFrame(rows, [PATTERN])
+        of_nothing = T.StructType().add(PATTERN, T.ArrayType(item_type))
+        return spark.createDataFrame(rows, [PATTERN] if rows else of_nothing)
     except (TypeError, ValueError) as error:
         raise InputError(
-            f"Cannot read the patterns: {error} Give a DataFrame or a list of patterns."
+            f"Cannot read the patterns: {str(error).rstrip('.')}. "
+            "Give a DataFrame or a list of patterns, such as [['a', 'b'], ['c']]."
         ) from None
 
 
@@ -120,6 +123,8 @@ def given_groups(snapshot: Snapshot, patterns: DataFrame) -> tuple[Parcels[tuple
     groups = max(1, math.ceil(count / PATTERNS_IN_A_GROUP))
 
     def pieces(part: pa.ChunkedArray) -> Iterable[tuple[int, pa.Array]]:
+        if groups == 1:
+            return [(0, part.combine_chunks())]
         block = as_block(part, item_type)
         sums = np.add.reduceat(hashes([block.items])[block.codes], block.event_offsets[:-1])
         keys = spread([pa.array(sums)], groups)
@@ -131,11 +136,11 @@ def given_groups(snapshot: Snapshot, patterns: DataFrame) -> tuple[Parcels[tuple
     return grouped.keep(), groups
 
 
-def one_table(snapshot: Snapshot, frame: DataFrame, limit: int, what: str) -> pa.Table | None:
+def one_table(frame: DataFrame, limit: int, what: str) -> pa.Table | None:
     """All the rows, for a job that needs every pattern in each task. None if there are none."""
-    batches: list[pa.RecordBatch] = Parcels(frame.limit(limit + 1), iter, snapshot.shards.storage).collect()
-    if sum(map(len, batches)) > limit:
+    tables = tables_of(frame.limit(limit + 1)).collect()
+    if sum(map(len, tables)) > limit:
         raise InputError(
             f"There are more than {limit:,} {what}, which is the limit. Keep only the best of them."
         )
-    return pa.Table.from_batches(batches) if sum(map(len, batches)) else None
+    return pa.concat_tables(tables) if tables else None

@@ -1,7 +1,7 @@
 """Lets tasks read plain Parquet files themselves, which is several times faster than taking the JVM's rows.
 
 This applies only where the outcome is surely the same: an untransformed scan of files on a mounted file
-system, whose columns need no conversion. Everything else goes through Spark's own reader.
+system, whose columns Arrow converts exactly as Spark would. Everything else goes through Spark's own reader.
 """
 
 from collections.abc import Iterable, Iterator

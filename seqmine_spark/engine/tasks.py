@@ -7,7 +7,7 @@ from typing import NamedTuple
 from seqmine_spark.engine.parcels import Parcels
 from seqmine_spark.mining import kinds
 from seqmine_spark.mining.block import Block
-from seqmine_spark.mining.estimate import WORK_PER_SECOND, Estimate, estimate, surely_under
+from seqmine_spark.mining.estimate import WORK_PER_SECOND, Estimate, estimate, rough_if_under
 from seqmine_spark.mining.guard import GuardedSearch, guard, refuse_past_limit
 from seqmine_spark.mining.guide import Guide
 from seqmine_spark.mining.index import Index
@@ -120,7 +120,8 @@ def _fits_one_task(index: Index, problem: Problem, mode: Mode) -> bool:
     room = min(kinds.room_for_candidates(problem), problem.query.max_patterns) / 2
     if not index.hereditary:
         return False
-    return (surely_under(index, problem, mode, room) or estimate(index, problem, mode, room)).visited <= room
+    expected = rough_if_under(index, problem, mode, room / 2) or estimate(index, problem, mode, room)
+    return expected.visited <= room
 
 
 def _finds_nothing(index: Index, problem: Problem, mode: Mode) -> bool:

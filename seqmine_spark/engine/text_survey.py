@@ -9,11 +9,16 @@ import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
-from seqmine_spark.engine.columns import NO_NUMBER, NUMBER_TEXT, WHOLE_NUMBER_TEXT, holds
-from seqmine_spark.engine.date_text import NO_DATE, Alike, by_shape, readings
+from seqmine_spark.engine.columns import holds
+from seqmine_spark.engine.date_text import Alike, by_shape, readings
+from seqmine_spark.engine.number_text import NO_NUMBER, NUMBER_TEXT, SPACE, WHOLE_NUMBER_TEXT
 from seqmine_spark.engine.parcels import tables_of
 from seqmine_spark.errors import InputError, warn
 from seqmine_spark.kernels.jit import Array
+
+_NO_DATE = "which is not a date in a known spelling. Correct it, or set time_format, such as dd/MM/yy HH:mm."
+_CHANGED = "which is unlike the dates that it held at first. Run again on input that does not change."
+_SHAPES_FOR_A_COMPLAINT = 1000  # which is the better for knowing what else the column holds
 
 Examples = dict[str, str]
 """A text of each kind that occurs."""
@@ -30,14 +35,13 @@ class Dates:
     are_zoned: bool
 
     def ticks(self, column: pa.Array) -> pa.Array:
-        """Every row is checked again: the input may have changed since the survey."""
         ticks, is_missing = np.zeros(len(column), np.int64), np.ones(len(column), bool)
         for alike in by_shape(column):
             read = readings(alike)
             moments = read and (read.month_first if self.are_month_first else read.day_first)
             if moments is None or np.isnat(moments).any():
                 is_wrong = True if moments is None else np.isnat(moments)
-                raise InputError(holds(self.name, _example(alike, is_wrong), NO_DATE))
+                raise InputError(holds(self.name, _example(alike, is_wrong), _CHANGED))
             ticks[alike.rows], is_missing[alike.rows] = moments.view(np.int64), False
         return pa.array(ticks, mask=is_missing)
 
@@ -54,10 +58,12 @@ def _examples(tables: Iterable[pa.Table]) -> tuple[Examples, int]:
     rows = 0
     for table in tables:
         rows += len(table)
-        for alike in by_shape(table[0].combine_chunks()):
+        for shapes, alike in enumerate(by_shape(table[0].combine_chunks())):
             for kind, is_kind in _kinds(alike):
                 if kind not in seen and np.any(is_kind):
                     seen[kind] = _example(alike, is_kind)
+            if "neither" in seen and shapes > _SHAPES_FOR_A_COMPLAINT:
+                break
         if "neither" in seen:
             break
     return seen, rows
@@ -80,7 +86,7 @@ def _kinds(alike: Alike) -> Iterator[tuple[str, Array | bool]]:
 
 
 def _example(alike: Alike, is_wanted: Array | bool) -> str:
-    return str(alike.texts[alike.rows[np.argmax(is_wanted)]].as_py().decode(errors="replace").strip())
+    return str(alike.column[alike.rows[np.argmax(is_wanted)]].as_py().decode(errors="replace").strip(SPACE))
 
 
 def _judged(seen: Examples, name: str, time_unit: str | None) -> Numbers | Dates:
@@ -95,7 +101,7 @@ def _judged(seen: Examples, name: str, time_unit: str | None) -> Numbers | Dates
     if "number" in seen and "date" not in seen:
         raise InputError(holds(name, seen["neither"], NO_NUMBER))
     if no_date := seen.get("neither", seen.get("number")):
-        raise InputError(holds(name, no_date, NO_DATE))
+        raise InputError(holds(name, no_date, _NO_DATE))
     if "zoned" in seen and "zoneless" in seen:
         warn(
             f"Column {name!r} mixes times with an offset ({seen['zoned']!r}) and without "

@@ -8,15 +8,8 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from seqmine_spark.engine.columns import (
-    NUMBER_TEXT,
-    WHOLE_NUMBER_TEXT,
-    number_text,
-    or_refuse,
-    trimmed,
-    without_nan,
-    wrong_type,
-)
+from seqmine_spark.engine.columns import or_refuse, without_nan, wrong_type
+from seqmine_spark.engine.number_text import NUMBER_TEXT, WHOLE_NUMBER_TEXT, number_text, trimmed
 from seqmine_spark.engine.parcels import Parcels, tables_of
 from seqmine_spark.engine.storage import Storage
 from seqmine_spark.engine.text_survey import Dates, survey

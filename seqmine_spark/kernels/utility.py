@@ -20,6 +20,7 @@ from seqmine_spark.kernels.vectors import prefetch
 
 SUM = fields(total="i8", best="i8", stamp="i8")
 _AHEAD = 8
+_WORDS_IN_A_CACHE_LINE, _WORDS_AHEAD = 8, 24
 
 
 class Utilities(NamedTuple):
@@ -157,9 +158,9 @@ def _extend(self: Utilities, db: Database, space: Workspace, depth: int, deliver
         coming = _coming(ends, at, node)
         prefetch(db.links, coming)
         prefetch(db.tokens, coming)
-        for line in range(3):
-            prefetch(self.to_come, coming + 8 * line)
-            prefetch(self.of_event, coming + 8 * line)
+        for event in range(coming, coming + _WORDS_AHEAD, _WORDS_IN_A_CACHE_LINE):
+            prefetch(self.to_come, event)
+            prefetch(self.of_event, event)
         first, stop = wide(ends.events[at]), _best_in_sequence(db, ends, at, node.ends_to)[0]
         if not delivers:
             _sum_to_come(self, db, first, settings.longest_wanted - depth - 1, settings)

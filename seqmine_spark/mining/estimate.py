@@ -43,7 +43,7 @@ def estimate(
     return Estimate(visited, reported, work, is_floor=False)
 
 
-def surely_under(index: Index, problem: Problem, mode: Mode, ceiling: float) -> Estimate | None:
+def rough_if_under(index: Index, problem: Problem, mode: Mode, ceiling: float) -> Estimate | None:
     """A rough estimate from a few of the sequences, if they show that the search stays under `ceiling`."""
     few, scaled, stride = thinned(index, problem)
     if stride == 1:
@@ -57,14 +57,12 @@ def surely_under(index: Index, problem: Problem, mode: Mode, ceiling: float) -> 
     return rough._replace(work=rough.work * stride)
 
 
-def thinned(
-    index: Index, problem: Problem, threshold: int = _THINNED_THRESHOLD
-) -> tuple[Index, Problem, int]:
+def thinned(index: Index, problem: Problem, down_to: int = _THINNED_THRESHOLD) -> tuple[Index, Problem, int]:
     """Every nth sequence, as few as still show what is frequent; the problem scaled to them; and n."""
     if problem.utility:
         stride = len(index.block) // LEAST_SAMPLE_FOR_UTILITY
     else:
-        stride = problem.least_sequences // threshold
+        stride = problem.least_sequences // down_to
     if stride < 2:
         return index, problem, 1
     problem = problem.at(problem.threshold // stride)

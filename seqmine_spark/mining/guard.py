@@ -3,7 +3,7 @@
 import math
 
 from seqmine_spark.errors import TooManyPatternsError
-from seqmine_spark.mining.estimate import WORK_PER_SECOND, Estimate, estimate, surely_under
+from seqmine_spark.mining.estimate import WORK_PER_SECOND, Estimate, estimate, rough_if_under
 from seqmine_spark.mining.index import Index
 from seqmine_spark.mining.problem import Problem
 from seqmine_spark.mining.search import Search
@@ -42,7 +42,7 @@ def guard(index: Index, problem: Problem, mode: Mode, share: float = 1.0) -> Est
     The index may hold only a `share` of the sequences, if the problem's threshold is scaled to match.
     """
     limit = problem.query.max_patterns
-    if rough := surely_under(index, problem, mode, limit / _MARGIN**2):
+    if rough := rough_if_under(index, problem, mode, limit / _MARGIN**2):
         return rough
     expected = estimate(index, problem, mode, _MARGIN * limit)
     too_many = expected.visited > limit

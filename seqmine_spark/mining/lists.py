@@ -3,7 +3,6 @@
 import dataclasses
 import math
 from collections.abc import Iterable
-from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -118,8 +117,9 @@ def _ticks(clock: pa.Array, options: StepOptions) -> tuple[Array, TimeScale]:
         pa.types.is_integer(clock.type) or pa.types.is_floating(clock.type) or pa.types.is_decimal(clock.type)
     ):
         raise InputError(f"times has type {clock.type}. Give numbers.")
-    width = WHOLE_NUMBERS.ticks("time_bucket", options.time_bucket or Decimal(1))
-    scale = WHOLE_NUMBERS if pa.types.is_integer(clock.type) and width.denominator == 1 else FRACTIONS
+    scale = (
+        WHOLE_NUMBERS if pa.types.is_integer(clock.type) and not options.splits_whole_numbers else FRACTIONS
+    )
     try:
         if scale is FRACTIONS:
             clock = pc.round(pc.multiply(clock.cast(pa.float64()), scale.ticks_per_unit))

@@ -34,8 +34,9 @@ def pattern_schema(items: pa.Array) -> pa.Schema:
 
 
 def warn_of_no_patterns(threshold: int, sequences: int) -> None:
-    message = (
+    warn(
         f"No pattern is in {threshold:,} of the {sequences:,} sequences. Lower the threshold, loosen the "
         "limits and filters, or give top_k to see the most frequent patterns."
+        if sequences
+        else "There are no sequences to mine. Check that the input has rows without nulls."
     )
-    warn(message)

@@ -1,6 +1,7 @@
 """Options that say how rows become sequences."""
 
 from dataclasses import dataclass
+from decimal import Decimal
 
 from seqmine_spark.errors import OptionError
 from seqmine_spark.options import values
@@ -21,6 +22,13 @@ class StepOptions(Options):
     collapse_repeats: bool = option(
         values.switch, "Treat a run of equal consecutive itemsets as one step.", default=False
     )
+
+    @property
+    def splits_whole_numbers(self) -> bool:
+        """Whether times that are whole numbers need millionths."""
+        return (
+            isinstance(self.time_bucket, Decimal) and self.time_bucket != self.time_bucket.to_integral_value()
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

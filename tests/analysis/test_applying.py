@@ -125,11 +125,17 @@ def test_features_follow_an_index_column(spark, numbers):
         ([[1], []], "null or empty"),
         ([[2**40]], "cannot hold"),
         (["12"], "not text"),
+        ("12", "not text"),
+        (None, "Give a DataFrame or a list"),
     ],
 )
 def test_patterns_that_do_not_fit_are_refused_at_once(numbers, patterns, complaint):
     with pytest.raises(sm.InputError, match=complaint):
         numbers.support(patterns)
+
+
+def test_no_patterns_give_no_rows(numbers):
+    assert numbers.support([]).collect() == numbers.match([]).collect() == []
 
 
 def test_lazy_patterns_are_evaluated_once(spark, numbers, tmp_path):

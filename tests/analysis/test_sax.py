@@ -50,6 +50,12 @@ def test_agrees_with_the_reference(spark, options):
     )
 
 
+def test_the_unit_makes_no_difference(spark):
+    rows = [(unit, time, unit * sign) for unit in (1e-200, 1e200) for time, sign in enumerate([1, -1, 0])]
+    events = sm.sax(frame(spark, rows, "sequence_id double, time int, value double"), alphabet=3, segment=1)
+    assert "".join(row.item for row in sorted(events.collect())) == "cabcab"
+
+
 def test_reads_a_csv_of_text_and_keeps_its_column_names(spark):
     rows = [
         ("x", f"{day} May 2024", value)

@@ -73,7 +73,7 @@ def test_several_item_columns(spark):
 
 
 def test_numbers_stored_as_text_order_ties_and_give_utilities(spark):
-    ties = ["-10", "-2", "0.5", "9", "10", "a", "b"]
+    ties = ["-10", "-2", "0.30000000000000004", ".5", "9\t", "10", "1e3", "1e30", "a", "b"]
     df = frame(
         spark, [(1, 1, tie, " 2.5") for tie in ties], "sequence_id int, time int, item string, worth string"
     )
@@ -82,7 +82,7 @@ def test_numbers_stored_as_text_order_ties_and_give_utilities(spark):
         (tie, 2.5, 1) for tie in ties
     ]
     with pytest.raises(InputError, match=r"^Column 'item' holds 'a', which is not a number\. .* out\.$"):
-        collected(event_rows(df.limit(6), EventOptions(utility_col="item")), "utility")
+        collected(event_rows(df.limit(9), EventOptions(utility_col="item")), "utility")
 
 
 def test_whole_sequences_are_numbered_and_timed_by_position(spark):

@@ -51,7 +51,7 @@ def test_nulls_are_counted_by_cause_and_form_no_sequence(spark):
 def test_no_rows_give_an_empty_result_with_its_schema(spark):
     db = sm.from_events(spark.createDataFrame([], COLUMNS))
     for query in ({"min_support": 0.5}, {"top_k": 3}):
-        with pytest.warns(sm.SeqmineWarning, match="No pattern"):
+        with pytest.warns(sm.SeqmineWarning, match="no sequences"):
             found = db.patterns(**query)
         assert found.dtypes == [
             ("pattern", "array<array<string>>"),

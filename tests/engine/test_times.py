@@ -169,7 +169,7 @@ def test_a_row_that_goes_wrong_after_the_survey_is_shown(spark, tmp_path):
     (log := tmp_path / "log.csv").write_text("1,25/03/2024,a\n")
     rows = event_rows(spark.read.csv(str(log), "sequence_id int, time string, item string"), EventOptions())
     log.write_text("1,03/25/2024,a\n")
-    with pytest.raises(InputError, match="'03/25/2024', which is not a date"):
+    with pytest.raises(InputError, match="'03/25/2024', which is unlike the dates"):
         column(rows)
 
 
@@ -192,6 +192,9 @@ def test_numbers_stored_as_text(spark):
         (["2024-01-01", "2024-02-30"], {}, "'2024-02-30', which is not a date"),
         (["2024-01-01", "2024"], {}, "'2024', which is not a date"),
         (["1", "NA"], {}, "'NA', which is not a number"),
+        (["1", "9\u202f"], {}, r"'9\\u202f', which is not a number"),
+        (["1", "\u3000"], {}, r"'\\u3000', which is not a number"),
+        (["x" * 5000], {}, "'x{200}', which is not a date"),
         (["01/01/2024", "01/02/2024"], {}, "'01/02/2024', which could be day-first or month-first"),
         (["13/01/2024", "01/13/2024"], {}, "both day-first"),
         (["2024-01-01"], {"time_unit": "s"}, "'2024-01-01', but time_unit reads numbers"),

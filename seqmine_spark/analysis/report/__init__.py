@@ -40,7 +40,7 @@ def report(
     title: str | None = None,
     overwrite: bool = False,
 ) -> Report:
-    """Draw the leading rows of a result and, given a local `path`, write the page there.
+    """Draw the leading rows of a result, or a profile, and, given a local `path`, write the page there.
 
     `record` is the content of the result's `_run.json`. An earlier report at `path` is replaced;
     any other file only with `overwrite`.

@@ -13,6 +13,7 @@ from pyspark.sql import types as T
 from seqmine_spark.analysis.report.kinds import TALLY, Kind, kind_of
 from seqmine_spark.engine.columns import quoted
 from seqmine_spark.engine.failures import own_errors
+from seqmine_spark.engine.frames import METADATA
 from seqmine_spark.errors import InputError
 
 MOST_ROWS = 1000
@@ -88,5 +89,5 @@ def _tallies(result: pa.Table, path: tuple[str, ...]) -> list[Row]:
 
 
 def _origin(schema: dict[str, Any]) -> dict[str, Any]:
-    notes = (field["metadata"].get("seqmine") for field in schema.get("fields", []))
+    notes = (field["metadata"].get(METADATA) for field in schema.get("fields", []))
     return next(filter(None, notes), {})
