@@ -1,11 +1,14 @@
 """A pickled value as rows of bounded size, and back.
 
 The JVM holds several copies of a row on its heap, even for seconds after its task has ended, so a large
-value travels in chunks. They share a random `parcel` number, and may arrive in any order.
+value travels in chunks. They share a `parcel` number, and may arrive in any order.
+
+A task that is run again must give the same bytes, or Spark 4 fails the write that depends on it. So the
+number is a digest of the value, and equal values share it.
 """
 
+import hashlib
 import pickle
-import secrets
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -19,17 +22,20 @@ CHUNK_BYTES = 1 << 18
 SCHEMA = "slot int, key long, parcel long, part int, parts int, content binary"
 SLOT, KEY, PARCEL, PART, PARTS, CONTENT = (field.split()[0] for field in SCHEMA.split(","))
 _SIDES = ("left_", "right_")
+_Held = dict[int, list[pa.Buffer]]
+"""The copies of each part that have come."""
 
 
 def as_chunks(value: Any, slot: int = 0, key: int = 0, whole: bool = False) -> pa.RecordBatch:
     content = pa.py_buffer(pickle.dumps(value, protocol=5))
+    digest = hashlib.sha1(content, usedforsecurity=False).digest()
     starts = np.arange(0, content.size, content.size if whole else CHUNK_BYTES)
     offsets, parts = pa.py_buffer(np.append(starts, content.size).astype(np.int32)), len(starts)
     return pa.RecordBatch.from_pydict(
         {
             SLOT: np.full(parts, slot, np.int32),
             KEY: np.full(parts, key, np.int64),
-            PARCEL: np.full(parts, secrets.randbits(63), np.int64),
+            PARCEL: np.full(parts, int.from_bytes(digest[:8], signed=True), np.int64),
             PART: np.arange(parts, dtype=np.int32),
             PARTS: np.full(parts, parts, np.int32),
             CONTENT: pa.Array.from_buffers(pa.binary(), parts, [None, offsets, content]),
@@ -61,7 +67,7 @@ def pairs_of(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[Any, ...]]:
 
 def _assembled(batches: Iterable[pa.RecordBatch], sides: tuple[str, ...]) -> Iterator[tuple[Any, ...]]:
     """A value for each side, as soon as all their chunks have come."""
-    waiting: dict[tuple[int, ...], list[dict[int, pa.Buffer]]] = defaultdict(lambda: [{} for _ in sides])
+    waiting: dict[tuple[int, ...], list[_Held]] = defaultdict(lambda: [{} for _ in sides])
     for batch in batches:
         parcels, parts, totals = (
             zip(*(batch[side + name].to_pylist() for side in sides), strict=True)
@@ -71,12 +77,17 @@ def _assembled(batches: Iterable[pa.RecordBatch], sides: tuple[str, ...]) -> Ite
         for name, *row, total in zip(parcels, parts, contents, totals, strict=True):
             for held, part, content in zip(waiting[name], *row, strict=True):
                 if content.is_valid:
-                    held[part] = content.as_buffer()
+                    held.setdefault(part, []).append(content.as_buffer())
             if tuple(map(len, waiting[name])) == total:
-                yield tuple(map(_unpickled, waiting.pop(name)))
+                yield tuple(map(_take_one, waiting[name]))
+                if not any(waiting[name]):
+                    del waiting[name]
     if waiting:
         raise RuntimeError("Spark put the rows of one value into different partitions.")
 
 
-def _unpickled(chunks: dict[int, pa.Buffer]) -> Any:
-    return pickle.loads(b"".join(chunks[part] for part in range(len(chunks))))
+def _take_one(held: _Held) -> Any:
+    chunks = [held[part].pop() for part in range(len(held))]
+    for part in [part for part, copies in held.items() if not copies]:
+        del held[part]
+    return pickle.loads(b"".join(chunks))

@@ -66,7 +66,9 @@ class Parcels(Generic[T]):
             rows = self.to_rows(
                 lambda pair: [chunks.as_chunks(pair, slots[pair[0] % partitions], pair[0])], chunks.SCHEMA
             )
-            shuffled = rows.repartition(partitions, chunks.SLOT).sortWithinPartitions(chunks.KEY)
+            shuffled = rows.repartition(partitions, chunks.SLOT).sortWithinPartitions(
+                chunks.KEY, chunks.PARCEL
+            )
             in_order = self._of(shuffled, partitions == 1)
         return in_order.pipe(
             lambda pairs: (

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+from numpy.lib.recfunctions import repack_fields
 
 from seqmine_spark.kernels.database import JOINS
 from seqmine_spark.kernels.jit import Array
@@ -41,6 +42,13 @@ class Tree:
 
     def __len__(self) -> int:
         return len(self.nodes)
+
+    def __getstate__(self) -> dict[str, Array]:
+        """Without the nodes' padding, which holds stray bytes: equal trees must pickle alike."""
+        return vars(self) | {"nodes": repack_fields(self.nodes)}
+
+    def __setstate__(self, state: dict[str, Array]) -> None:
+        vars(self).update(state, nodes=state["nodes"].astype(NODE))
 
     @property
     def reported(self) -> Array:

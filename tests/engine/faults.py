@@ -75,7 +75,9 @@ def main():
         for victim in ("worker", "executor"):
             job = pool.submit(found.write.parquet, victim)
             worker = writing_worker(victim)
-            (worker if victim == "worker" else worker.parent().parent()).kill()
+            # Every executor, so that the shuffle which feeds the write is surely lost.
+            for process in {worker} if victim == "worker" else {each.parent().parent() for each in workers()}:
+                process.kill()
             job.result()
             print(f"{victim}:", "same" if fingerprint(pq.read_table(victim)) == expected else "different")
 
