@@ -26,27 +26,27 @@ class Matches(NamedTuple):
     sequences: Array
     ends: Array
     earlier_ends: list[Array]
-    """All the ends of each shorter run of the pattern's itemsets. Valid until the next pattern is taken."""
+    """With `for_steps`, the ends of each shorter run of itemsets. Valid until the next pattern is taken."""
 
 
 class Matcher:
-    def __init__(self, block: Block, items: pa.Array, reach: Reach) -> None:
+    def __init__(self, block: Block, items: pa.Array, reach: Reach, task_memory: int | None = None) -> None:
         self.block = reach.numbered(block).over(items)
         self._index = Index(self.block, reach, max_giants=0)
-        self._problem = Problem.counting(items, reach)
+        self._problem = Problem.counting(items, reach, task_memory)
         self.links = self._index.database.links
 
-    def each(self, guide: Guide, last: bool = False) -> Iterator[Matches]:
+    def each(self, guide: Guide, last: bool = False, for_steps: bool = False) -> Iterator[Matches]:
         """For each reported node that occurs, the match that ends first, or `last`, in each sequence."""
-        search = Search(
-            self._index, self._problem, Mode(pauses_at_reports=True, shows_ends=True), longest=guide.longest
-        )
+        mode = Mode(pauses_at_reports=True, shows_ends=True, keeps_path=for_steps)
+        search = Search(self._index, self._problem, mode, longest=guide.longest)
         sequence_of = self.links["sequence"]
         for path in search.reports(guide):
             ends = search.ends(path[-1])
             sequences = sequence_of[ends]
             chosen = np.roll(changes(sequences), -1) if last else changes(sequences)
-            earlier = [search.ends(frame) for frame in path[:-1][path["token"][1:] & JOINS == 0]]
+            shorter = path[:-1][path["token"][1:] & JOINS == 0] if for_steps else ()
+            earlier = [search.ends(frame) for frame in shorter]
             yield Matches(int(path[-1]["guide"]), sequences[chosen], ends[chosen], earlier)
 
     def steps(self, matches: Matches) -> Array:

@@ -11,8 +11,9 @@ from seqmine_spark.mining.arrays import pooled
 from seqmine_spark.mining.guide import Guide
 from seqmine_spark.mining.index import Index
 from seqmine_spark.mining.problem import Problem
+from seqmine_spark.mining.room import DROPPED, Room
 from seqmine_spark.mining.tree import ROOT, Tree
-from seqmine_spark.mining.workspace import Mode, enlarged, set_out
+from seqmine_spark.mining.workspace import Mode, set_out
 
 _ROWS_IN_A_BATCH = 1 << 16
 # A few milliseconds: often enough to share work between threads and to notice Ctrl-C.
@@ -28,6 +29,7 @@ class Search:
         self.index, self.problem, self.mode = index, problem, mode or Mode()
         longest = index.longest_pattern(problem.least_sequences) if longest is None else longest
         self.space, self.table = set_out(index, problem, self.mode, max(longest, 1))
+        self._room = Room(index.database, self.table, problem.query.task_memory, self.mode.keeps_path)
         self.visited = 0
         self.weights = np.empty((0, 2))
         """For a sample: the patterns, and the work, that each node of the last batch stands for."""
@@ -66,7 +68,7 @@ class Search:
         path = self._path
         left = path["stop_child"] - path["next_child"]
         left[-1] -= 1  # keep one, or two idle threads could pass it back and forth
-        depths = np.flatnonzero(left > 0)
+        depths = np.flatnonzero((left > 0) & (path["ends_top"] != DROPPED))
         if not len(depths):
             return None
         depth = int(depths[0])
@@ -123,7 +125,7 @@ class Search:
         self.visited += int(self.space.settings["found"][0]) - found
         self.pause()
         if status == kernel.STACK_FULL:
-            self.space = enlarged(self.space)
+            self.space = self._room.made(self.space)
         return status
 
     def _fresh_output(self) -> Output:

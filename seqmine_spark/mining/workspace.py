@@ -21,7 +21,10 @@ from seqmine_spark.mining.problem import Problem
 
 # Bitmaps also win where a few items repeat within sequences so short that each takes about a byte.
 _MANY_REPEATS, _FEW_STEPS = 2, 12
-_LEAST_TABLE_BYTES = 1 << 16
+# Up to the most, a table's 32-bit offsets cannot wrap.
+_LEAST_TABLE_BYTES, _MOST_TABLE_BYTES = 1 << 16, 1 << 34
+MOST_ENDS = 1 << 32
+"""Offsets into the stack of ends have 32 bits."""
 
 
 class Mode(NamedTuple):
@@ -36,6 +39,8 @@ class Mode(NamedTuple):
     pauses_at_reports: bool = False
     shows_ends: bool = False
     """Stay horizontal, and keep every end."""
+    keeps_path: bool = False
+    """At a report, show the ends of each shorter pattern on the path too."""
     pairs: Array = np.empty(0, np.int64)
     """The co-occurrence map, for the cm- algorithms."""
 
@@ -77,25 +82,12 @@ def set_out(index: Index, problem: Problem, mode: Mode, longest: int) -> tuple[W
         last_required=index.last_events(np.flatnonzero(problem.roles & state.REQUIRED)),
         holders=np.empty(len(index.block) + 1, np.uint32),
     )
-    return _with_room_noted(space, events), _table(index, problem, space)
+    return with_room_noted(space), _table(index, problem, space)
 
 
-def enlarged(space: Workspace) -> Workspace:
-    def doubled(array: Array) -> Array:
-        larger = np.empty(2 * len(array), array.dtype)
-        larger[: len(array)] = array
-        return larger
-
-    top = space.stack.frames[space.settings["depth"][0]]
-    if top["ends_top"] > space.settings["ends_room"][0]:
-        space = space._replace(ends=state.Ends(*map(doubled, space.ends)))
-    else:
-        space = space._replace(stack=space.stack._replace(children=doubled(space.stack.children)))
-    return _with_room_noted(space, len(space.projection.cells))
-
-
-def _with_room_noted(space: Workspace, events: int) -> Workspace:
-    tokens = len(space.counters.of_token) + 2
+def with_room_noted(space: Workspace) -> Workspace:
+    """Tell the kernel how full the stack may be for one more node to fit."""
+    events, tokens = len(space.projection.cells) - 1, len(space.counters.of_token) + 2
     space.settings["ends_room"] = len(space.ends.events) - 3 * events - tokens + 4
     space.settings["children_room"] = len(space.stack.children) - tokens
     return space
@@ -141,7 +133,8 @@ def _table(index: Index, problem: Problem, space: Workspace) -> Table:
         bounds = first_bounds(index.block, problem.query.max_length)
         # It replaces every step of the search that would use a table.
         return cast(Table, Utilities.of(index.block.utilities, bounds, len(problem.items)))
-    settings, size = space.settings, max(problem.query.task_memory // 4, _LEAST_TABLE_BYTES)
+    settings = space.settings
+    size = min(max(problem.query.task_memory // 4, _LEAST_TABLE_BYTES), _MOST_TABLE_BYTES)
     levels, algorithm = len(space.stack.frames), problem.query.algorithm.removeprefix("cm-")
     if algorithm == "spade":
         return IdLists.empty(size, space.projection, levels)
