@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from seqmine_spark.errors import OptionError
 from seqmine_spark.options import Options, values
 
 Sections = Mapping[str, Sequence[type[Options]]]
@@ -15,9 +16,7 @@ class GroupedCommand(click.Command):
     """A command whose help lists its flags under headings."""
 
     def __init__(self, name: str, sections: Sections, **keywords: Any):
-        config = click.Option(
-            ["--config", "config_file"], metavar="FILE", help="TOML file of options. A flag overrides it."
-        )
+        config = _valued(["--config", "config_file"], "FILE", "TOML file of options. A flag overrides it.")
         self.sections: dict[str, list[click.Parameter]] = {"Options": [config]}
         seen = set()
         for heading, groups in sections.items():
@@ -52,4 +51,17 @@ def _flag(field: dataclasses.Field[Any]) -> click.Option:
         return click.Option([f"--{flag}/--{opposite}"], help=help_text)
     many = field.metadata["many"]
     notes = ["May be repeated."] * many + [f"Default: {field.default}."] * (field.default is not None)
-    return click.Option([f"--{flag}"], metavar="VALUE", multiple=many, help=" ".join([help_text, *notes]))
+    return _valued([f"--{flag}"], "VALUE", " ".join([help_text, *notes]), many=many)
+
+
+def _valued(names: list[str], metavar: str, help_text: str, *, many: bool = False) -> click.Option:
+    """Left alone, click keeps the last of a repeated flag and drops the others."""
+    return click.Option(
+        names, metavar=metavar, help=help_text, multiple=True, callback=None if many else _one
+    )
+
+
+def _one(_: click.Context, flag: click.Parameter, typed: tuple[str, ...]) -> str | None:
+    if len(typed) > 1:
+        raise OptionError(f"{flag.opts[0]} takes one value, but is given {len(typed)} times. Give it once.")
+    return typed[0] if typed else None

@@ -38,6 +38,8 @@ def checked(monkeypatch):
         ([*PLACES, "--min-count", "2", "--sequence-col", "s", "--item-col", "i"], "item_col is for a log"),
         (["--min-count", "2", "--input", "in", "--output-table", "a; DROP TABLE b"], "output_table must be"),
         ([*PLACES, "--min-count", "2", "--value-col", "v"], "Give sax_alphabet"),
+        ([*PLACES, "--min-count", "2", "--min-count", "3"], "--min-count takes one value"),
+        (["--config", "a.toml", "--config", "b.toml"], "--config takes one value"),
         (["--config", "gone.toml"], "Cannot open the config file"),
     ],
 )
