@@ -16,6 +16,9 @@ _OWN_ERROR = re.compile(
     re.MULTILINE,
 )
 _SQL_STATE = re.compile(r"\s*SQLSTATE: \w{5}.*")
+_STRAY_QUOTE = re.compile(
+    r"(?:Unescaped quote character|following quoted value of CSV field)(?:.*\n.*content parsed=(.*))?"
+)
 
 _CHECK_FORMAT = "Check input_format, and that the file is whole."
 # What Spark says of bad data, the most telling first, and the remedy.
@@ -23,19 +26,31 @@ _BAD_DATA = {
     r"Malformed records are detected in (?:schema inference|record parsing).*": (
         "JSON needs one whole object on each line; for one array of objects, give read_option multiLine=true."
     ),
-    r"Unescaped quote character.*": (
-        "Double each quote inside a quoted field or, if it follows a backslash, give read_option escape=\\."
-    ),
     r"Illegal Parquet type: INT64 \(TIMESTAMP\(NANOS.*": (
         "Set spark.sql.legacy.parquet.nanosAsLong to true and time_unit to ns, and give all files one unit."
     ),
-    r"Parquet column cannot be converted in file.*|\[CANNOT_MERGE_INCOMPATIBLE_DATA_TYPE\].*": (
+    r"Parquet column cannot be converted in file.*|\[CANNOT_MERGE_INCOMPATIBLE_DATA_TYPE\].*"
+    r"|\[FAILED_READ_FILE.PARQUET_COLUMN_DATA_TYPE_MISMATCH\].*": (
         "Rewrite the files so that each column has one type in all of them."
     ),
     r"\S+ is not a Parquet file|Could not read footer for file: \S+|Malformed ORC file \S+": _CHECK_FORMAT,
     r"\[CAST_INVALID_INPUT\] The value .*? because it is malformed": "Correct it, or use try_cast in where.",
-    r"\[FAILED_READ_FILE[.\w]*\].*|Encountered error while reading file.*": _CHECK_FORMAT,
+    r"(?:ParquetDecoding|FileFormat|TextParsing|Zip|Checksum)Exception: .*"
+    r"|Unexpected end of input stream|incorrect (?:header|data) check|not a gzip file"
+    r"|can not read class org.apache.parquet.*"
+    r"|could not decompress page|FAILED_TO_UNCOMPRESS.*": _CHECK_FORMAT,
 }
+# A lost connection or file, or a failing disk. It may be the cause of what Spark reports as a bad file.
+_OUTAGE = re.compile(
+    r"java\.net\.(?!URISyntax)\w+Exception|(?:Timeout|SdkClient|BlockMissing)Exception|FSError"
+    r"|FileNotFoundException|FILE_NOT_EXIST|Input/output error|Stale file handle|Connection reset"
+    r"|StatusCode\.(?:UNAVAILABLE|DEADLINE_EXCEEDED)"
+)
+_FAULT = re.compile(r"IOException|FAILED_READ_FILE|Job \w* ?(?:aborted|cancelled)|stopped SparkContext")
+_NEEDS_A_PERSON = re.compile(
+    r"Permission denied|Access(?:Denied|Control)Exception|Mkdirs failed|ParentNotDirectoryException"
+    r"|No FileSystem for scheme|ClassNotFoundException|Unsupported(?:Encoding|Charset)Exception"
+)
 
 
 @contextlib.contextmanager
@@ -49,6 +64,12 @@ def own_errors() -> Iterator[None]:
         if own := _own_error(str(failure)):
             raise own from failure
         raise
+
+
+def may_pass(failure: BaseException) -> bool:
+    """Whether a failure is the machines' and not the user's, so that another run may succeed."""
+    report = str(failure)
+    return bool(_OUTAGE.search(report) or _FAULT.search(report)) and not _NEEDS_A_PERSON.search(report)
 
 
 def refusal(message: Column) -> Column:
@@ -68,6 +89,16 @@ def _own_error(report: str) -> SeqmineError | None:
     if raised := _OWN_ERROR.search(report):
         error: type[SeqmineError] = getattr(errors, raised[1])
         return error(_SQL_STATE.sub("", raised[2]).strip())
+    if "FAILED_READ_FILE" in report and (denied := re.search(r"[^\n:]*Permission denied.*", report)):
+        return InputError(f"Cannot read the input: {_sentence(denied[0])} Check its permissions.")
+    if _OUTAGE.search(report):
+        return None
+    if stray := _STRAY_QUOTE.search(report):
+        return InputError(
+            f"Cannot read the input: a stray quote follows {(stray[1] or '')[:200]!r}. Give read_option "
+            "quote= (with nothing after it) if quotes are ordinary text. Else double each quote inside a "
+            "quoted field or, if it follows a backslash, give read_option escape=\\."
+        )
     for complaint, remedy in _BAD_DATA.items():
         if found := re.search(complaint, report):
             return InputError(f"Cannot read the input: {_sentence(found[0])} {remedy}")

@@ -7,7 +7,7 @@ from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 
-from seqmine_spark.engine.failures import gist, own_errors
+from seqmine_spark.engine.failures import gist, may_pass, own_errors
 from seqmine_spark.errors import InputError, OptionError
 from seqmine_spark.io import parquet
 from seqmine_spark.io.csv_text import read_csv
@@ -37,6 +37,8 @@ def read_rows(spark: SparkSession, options: InputOptions, columns: Sequence[str]
             rows = _open(spark, options, columns)
             _ = rows.frame.schema  # Spark Connect looks at nothing until asked
     except (PySparkException, Py4JJavaError) as failure:
+        if may_pass(failure):
+            raise
         remedy = next(
             (remedy for code, remedy in _REMEDIES.items() if code in str(failure)),
             "Check the path, its permissions, input_format and read_option.",

@@ -1,8 +1,12 @@
+import gzip
+import socket
+
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from seqmine_spark.errors import InputError, OptionError
+from seqmine_spark.engine.failures import own_errors
+from seqmine_spark.errors import InputError, OptionError, SeqmineError
 from seqmine_spark.io.options import InputOptions
 from seqmine_spark.io.reading import read_rows
 
@@ -64,6 +68,47 @@ def test_unreadable_input(spark, tmp_path, name, content, message):
         (tmp_path / name).write_text(content)
     with pytest.raises(InputError, match=message):
         read(spark, tmp_path / name)
+
+
+def test_a_file_that_vanishes_is_not_the_users_mistake(spark, tmp_path):
+    write_times(tmp_path / "a.parquet", "us", 1)
+    frame = read(spark, tmp_path).frame
+    (tmp_path / "a.parquet").unlink()
+    with pytest.raises(Exception, match=r"a\.parquet") as raised, own_errors():
+        frame.collect()
+    assert not isinstance(raised.value, SeqmineError)
+
+
+def test_a_refused_connection_is_not_the_users_mistake_but_an_unknown_scheme_is(spark):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        with pytest.raises(Exception, match="refused") as raised:
+            read(spark, f"hdfs://127.0.0.1:{deaf.getsockname()[1]}/log.parquet")
+    assert not isinstance(raised.value, SeqmineError)
+    with pytest.raises(InputError, match="scheme"):
+        read(spark, "nope:///log.parquet")
+
+
+@pytest.mark.parametrize("name", ["cut.csv.gz", "plain.csv.gz", "page.parquet"])
+def test_a_damaged_file_is_the_users_mistake(spark, tmp_path, name):
+    text = b"id,item\n" + b"u,a\n" * 1000
+    write_times(tmp_path / name, "us", *range(1000))
+    parquet = (tmp_path / name).read_bytes()
+    damaged = {
+        "cut": gzip.compress(text)[:-12],
+        "plain": text,
+        "page": parquet[:4] + bytes(40) + parquet[44:],
+    }
+    (tmp_path / name).write_bytes(damaged[name.partition(".")[0]])
+    with pytest.raises(InputError, match="file is whole"), own_errors():
+        read(spark, tmp_path / name).frame.collect()
+
+
+def test_files_that_disagree_on_a_type_are_the_users_mistake(spark, tmp_path):
+    pq.write_table(pa.table({"item": [1]}), tmp_path / "a.parquet")
+    pq.write_table(pa.table({"item": ["x"]}), tmp_path / "b.parquet")
+    with pytest.raises(InputError, match="one type"), own_errors():
+        read(spark, tmp_path).frame.collect()
 
 
 def test_table_and_bad_filter(spark):
