@@ -41,7 +41,7 @@ class Progress(logging.Handler):
         log.setLevel(logging.INFO)
         log.propagate = False
         log.addHandler(self)
-        _mute_error_echoes()
+        _mute_error_echoes(self._exits)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -76,9 +76,11 @@ class Progress(logging.Handler):
             self._live.stop()
 
 
-def _mute_error_echoes() -> None:
+def _mute_error_echoes(exits: contextlib.ExitStack) -> None:
     with contextlib.suppress(ImportError):
         from pyspark.logger import PySparkLogger
 
         for name in ERROR_ECHOES:
-            PySparkLogger.getLogger(name).disabled = True
+            logger = PySparkLogger.getLogger(name)
+            exits.callback(setattr, logger, "disabled", logger.disabled)
+            logger.disabled = True

@@ -12,8 +12,10 @@ from pathlib import Path
 from typing import IO
 
 from py4j.protocol import Py4JJavaError
+from pyspark import SparkContext
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
+from pyspark.sql.utils import is_remote
 
 from seqmine_spark.cli.interrupts import cancelling_on_signal
 from seqmine_spark.cli.options import SessionOptions
@@ -21,6 +23,7 @@ from seqmine_spark.engine.failures import gist
 from seqmine_spark.errors import OptionError, SeqmineError
 from seqmine_spark.io.hadoop import has_jvm
 from seqmine_spark.io.options import settings
+from seqmine_spark.io.session_settings import READER_SETTINGS, restored
 from seqmine_spark.kernels import cache
 from seqmine_spark.stages import stage
 
@@ -31,10 +34,11 @@ MEGABYTE = 2**20
 
 @contextlib.contextmanager
 def spark_session(options: SessionOptions, *, uses_tables: bool) -> Iterator[SparkSession]:
-    """Stops the session only if it started it."""
+    """Stops the session only if it started it, and else leaves it as it was."""
     given = settings(options.spark_conf)
     with contextlib.ExitStack() as stack:
-        if spark := SparkSession.getActiveSession():
+        if spark := _running_session():
+            stack.enter_context(restored(spark, READER_SETTINGS))
             for key, value in given.items():
                 _set(spark, key, value, stack)
         else:
@@ -48,16 +52,35 @@ def spark_session(options: SessionOptions, *, uses_tables: bool) -> Iterator[Spa
         yield spark
 
 
+def outlives_command() -> bool:
+    """Whether the session is the caller's or a server's. Ask before `spark_session`."""
+    is_on_server = (
+        os.environ.get("SPARK_REMOTE", "").startswith("sc:") and "SPARK_LOCAL_REMOTE" not in os.environ
+    )
+    return is_on_server or _running_session() is not None
+
+
+def _running_session() -> SparkSession | None:
+    """The caller's session, whichever thread has made it."""
+    if spark := SparkSession.getActiveSession():
+        return spark
+    if is_remote():
+        with contextlib.suppress(PySparkException):
+            return SparkSession.active()
+    elif SparkContext._active_spark_context:  # every public way to ask would start one
+        return SparkSession.builder.getOrCreate()
+    return None
+
+
 def _set(spark: SparkSession, key: str, value: str, stack: contextlib.ExitStack) -> None:
     """Change a setting until the stack closes."""
-    before = spark.conf.get(key, None)
-    if before == value:
+    if spark.conf.get(key, None) == value:
         return
+    stack.enter_context(restored(spark, [key]))
     try:
         spark.conf.set(key, value)
     except PySparkException as failure:
         raise OptionError(f"Spark does not take this {key}: {gist(failure)}") from failure
-    stack.callback(lambda: spark.conf.unset(key) if before is None else spark.conf.set(key, before))
 
 
 def _start(options: SessionOptions, given: dict[str, str], uses_tables: bool) -> SparkSession:

@@ -9,8 +9,18 @@ from pyspark.sql import functions as F
 
 from seqmine_spark.engine.failures import refusal
 from seqmine_spark.errors import InputError, OptionError, warn
-from seqmine_spark.io.csv_header import PADDING, Header, column_names, find_header, folded
-from seqmine_spark.io.session_settings import try_to_set
+from seqmine_spark.io.csv_header import (
+    MARK,
+    PADDING,
+    STRAY_QUOTE_REMEDY,
+    Header,
+    column_names,
+    find_header,
+    folded,
+    refuse_stray_quotes,
+    swallowed_rows,
+)
+from seqmine_spark.io.session_settings import CSV_SETTINGS, try_to_set
 
 HEAD_LINES = 100
 LINE_LIMIT = 65_536  # characters of a line that the search for the header looks at
@@ -28,10 +38,7 @@ def read_csv(spark: SparkSession, path: str, settings: dict[str, str], wanted: S
             f"read_option {unsupported.pop()} is not taken: CSV is read as text, and no row is dropped. "
             "Leave it out."
         )
-    try_to_set(spark, "spark.sql.legacy.javaCharsets", "true")
-    # Either would let a later filter skip a misfit before it is seen.
-    try_to_set(spark, "spark.sql.csv.filterPushdown.enabled", "false")
-    try_to_set(spark, "spark.sql.constraintPropagation.enabled", "false")
+    try_to_set(spark, CSV_SETTINGS)
     settings = {{"delimiter": "sep", "charset": "encoding"}.get(key, key): v for key, v in settings.items()}
     has_header = settings.pop("header", "true").lower() != "false"
     lines, partitions = _head(spark, path, settings)
@@ -42,9 +49,14 @@ def read_csv(spark: SparkSession, path: str, settings: dict[str, str], wanted: S
     if header.line:
         warn(f"Took {header.line} line(s) above the CSV header for a title.")
 
+    checks_quotes = not settings.keys() & {"quote", "unescapedquotehandling"}
+    if checks_quotes and "escape" not in settings:
+        refuse_stray_quotes(header, lines[header.line + has_header :])
+    dialect = _dialect(header, lines, settings.get("quote", '"')) | settings
+
     fields = {f"_seqmine_{at}": name for at, name in enumerate(names)}
     schema = ", ".join(f"{field} string" for field in [*fields, MISFIT])
-    frame = spark.read.options(**_dialect(header, lines) | settings).schema(schema).csv(path)
+    frame = spark.read.options(**dialect).schema(schema).csv(path)
     columns = {name: F.col(field) for field, name in fields.items()}
     used = {name: column for name, column in columns.items() if folded(name) in map(folded, wanted)}
     if "encoding" not in settings and len(used) < len(wanted) and UNDECODED in lines[header.line]:
@@ -52,6 +64,8 @@ def read_csv(spark: SparkSession, path: str, settings: dict[str, str], wanted: S
     is_event = _row_check(list(columns.values()), used if has_header else {}, header, lines[: header.line])
     if "encoding" not in settings:
         is_event &= _decoded(used.values())
+    if checks_quotes and str(dialect["multiline"]).lower() == "true":
+        is_event &= _no_rows_swallowed(list(columns.values()), header)
     named = [column.alias(name) for name, column in columns.items() if name not in partitions]
     return frame.where(is_event).select(*named, *(frame[f"`{name}`"] for name in partitions))
 
@@ -68,8 +82,8 @@ def _head(spark: SparkSession, path: str, settings: dict[str, str]) -> tuple[lis
     return lines, frame.columns[1:]
 
 
-def _dialect(header: Header, lines: Sequence[str]) -> dict[str, str | bool]:
-    rows = header.split(lines[header.line :])
+def _dialect(header: Header, lines: Sequence[str], quote: str) -> dict[str, str | bool]:
+    rows = header.split(lines[header.line :], quote[:1])
     return {
         "sep": header.separator,
         "ignoreleadingwhitespace": header.padded,
@@ -99,10 +113,23 @@ def _row_check(
         check = check.when(is_a_header, F.when(equals(header.names), False).otherwise(other_header))
     misfit = F.format_string(
         f"has a row without the header's {len(fields)} fields: %.200s. Correct the row; "
-        "if a quoted field holds a line break, give read_option multiLine=true.",
+        "if a quoted field holds a line break, give read_option multiLine=true, "
+        "and if quotes are ordinary text, quote= (with nothing after it).",
         MISFIT,
     )
     return check.when(F.col(MISFIT).isNotNull(), _refuse(misfit)).otherwise(True)
+
+
+def _no_rows_swallowed(fields: Sequence[Column], header: Header) -> Column:
+    """Where a field may hold line breaks, a stray quote can take in rows anywhere in the file."""
+    swallows = _any(
+        field.contains("\n")
+        & F.replace(field, F.lit(header.separator), F.lit(MARK)).rlike(swallowed_rows(header, at))
+        for at, field in enumerate(fields)
+    )
+    row = F.substring_index(F.concat_ws(header.separator, *fields), "\n", 1)
+    complaint = F.format_string(f"has a row with a stray quote: %.200s. {STRAY_QUOTE_REMEDY}", row)
+    return F.when(swallows, _refuse(complaint)).otherwise(True)
 
 
 def _reads(field: Column, text: str) -> Column:

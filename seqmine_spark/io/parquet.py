@@ -7,12 +7,12 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from seqmine_spark.io.hadoop import has_jvm
-from seqmine_spark.io.session_settings import try_to_set
+from seqmine_spark.io.session_settings import PARQUET_SETTINGS, try_to_set
 
 
 def read_parquet(spark: SparkSession, path: str, settings: dict[str, str]) -> tuple[DataFrame, list[str]]:
     """The rows, and those of their long columns that are timestamps in nanoseconds."""
-    try_to_set(spark, "spark.sql.legacy.parquet.nanosAsLong", "true")
+    try_to_set(spark, PARQUET_SETTINGS)
     frame = spark.read.options(**settings).parquet(path)
     has_longs = any(kind == "bigint" for _, kind in frame.dtypes)
     if not (has_longs and has_jvm(spark) and (files := frame.inputFiles())):

@@ -1,4 +1,5 @@
 import gzip
+import re
 
 import pytest
 
@@ -54,6 +55,37 @@ def test_compressed(read):
 def test_a_row_that_does_not_fit_is_shown_even_if_the_filter_would_drop_it(read, row):
     with pytest.raises(InputError, match=f"log.csv has a row without the header's 4 fields: {row}\\."):
         read(CLEAN + row + "\n", where="item = 'é'")
+
+
+STRAY_QUOTES = {
+    "closed by a later row": '7,1,a,"red shoes\n7,2,b,x\n8,1,a,screen 24"\n8,2,b,y\n',
+    "in a middle column": '7,1,"a,x\n7,2,b",x\n',
+    "never closed": '7,1,a,"red shoes\n7,2,b,x\n',
+    "around a word": '7,1,a,"best" shoes\n7,2,b,x\n',
+}
+
+
+@pytest.mark.parametrize("rows", STRAY_QUOTES.values(), ids=STRAY_QUOTES)
+def test_a_stray_quote_is_shown_and_its_remedy_reads_every_row(read, rows):
+    content = ("id,time,item,note\n" + rows).replace(",", "\t")
+    with pytest.raises(InputError, match=r"7\t1\t.*quote="):
+        read(content)
+    assert len(read(content, read_option="quote=")) == rows.count("\n")
+
+
+@pytest.mark.parametrize("rows", STRAY_QUOTES.values(), ids=STRAY_QUOTES)
+@pytest.mark.parametrize("note", ["x", '"two\nlines"'], ids=["by line", "multiline"])
+def test_a_late_stray_quote_loses_no_row(read, rows, note):
+    try:
+        found = read(f"id,time,item,note\n1,1,a,{note}\n" + "1,1,a,x\n" * 120 + rows)
+    except InputError as error:
+        assert re.search("(7,1,|'best').*quote=", str(error))
+    else:
+        assert len(found) == 121 + rows.count("\n")
+
+
+def test_text_that_looks_like_rows_is_read_once_the_quote_is_named(read):
+    assert read('id,time,item,note\n1,1,a,"x\na,b,c,d"\n', read_option='quote="') == [("1", "1", "a")]
 
 
 def test_files_with_columns_in_another_order_are_refused(read, tmp_path):
