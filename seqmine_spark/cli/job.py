@@ -14,18 +14,20 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from seqmine_spark.cli.opening import open_database
 from seqmine_spark.cli.options import Checked, RunOptions
 from seqmine_spark.cli.progress import Progress
-from seqmine_spark.cli.session import TIME_ZONE, spark_session
+from seqmine_spark.cli.session import TIME_ZONE, outlives_command, spark_session
 from seqmine_spark.cli.tables import print_table
 from seqmine_spark.database import SequenceDatabase
 from seqmine_spark.engine.failures import own_errors
 from seqmine_spark.engine.frames import METADATA
-from seqmine_spark.errors import InputError
+from seqmine_spark.errors import InputError, OutputError
 from seqmine_spark.io.folder import Folder
+from seqmine_spark.io.hadoop import has_jvm, locate
 from seqmine_spark.io.options import OutputOptions
 from seqmine_spark.io.publishing import Publication, Target, publishing
 from seqmine_spark.io.record import run_record, versions
 from seqmine_spark.io.results import read_result
 from seqmine_spark.io.table import Table
+from seqmine_spark.io.writing import write_draft
 from seqmine_spark.mining.results import warn_of_no_patterns
 from seqmine_spark.options import Options
 from seqmine_spark.stages import log, stage
@@ -35,10 +37,11 @@ def run_job(command: str, checked: Checked, action: Callable[["Job"], None]) -> 
     output = checked[OutputOptions]
     uses_tables = bool(output.output_table) or any(source.input_table for source in checked.sources)
     with Progress() as progress, contextlib.ExitStack() as stack:
+        session_lasts = outlives_command()
         spark = stack.enter_context(spark_session(checked[RunOptions], uses_tables=uses_tables))
         job = Job(spark, command, checked, progress.timings)
         if output.wanted:
-            target = _target(spark, checked)
+            target = _target(spark, checked, session_lasts)
             job.publication = stack.enter_context(publishing(target, overwrite=output.overwrite))
         with own_errors():
             action(job)
@@ -87,7 +90,7 @@ class Job:
             if threshold := field.metadata.get(METADATA, {}).get("threshold"):
                 self.facts["threshold"] = threshold
         with stage("write result"):
-            return self.publication.write(result)
+            return write_draft(self.publication, result, self.checked[OutputOptions].output_format)
 
     def publish(self, written: DataFrame, *, highest: Sequence[str] = (), lowest: Sequence[str] = ()) -> None:
         """Put the draft in its place, and show the rows that lead in the named columns."""
@@ -110,13 +113,20 @@ class Job:
             print_table(rows, title)
 
 
-def _target(spark: SparkSession, checked: Checked) -> Target:
+def _target(spark: SparkSession, checked: Checked, session_lasts: bool) -> Target:
     output = checked[OutputOptions]
     if output.output:
+        if not has_jvm(spark):
+            raise OutputError(
+                "Spark Connect cannot rename folders, so it cannot publish one safely. Give output_table."
+            )
         paths = [source.input for source in checked.sources if source.input]
-        return Folder(spark, output.output, output.output_format, paths)
+        return Folder(output.output, paths, functools.partial(locate, spark))
     tables = [source.input_table for source in checked.sources if source.input_table]
-    return Table(spark, str(output.output_table), tables)
+    table = Table(spark, str(output.output_table), tables)
+    if not session_lasts:
+        table.require_lasting_catalog()
+    return table
 
 
 def _leading(frame: DataFrame, highest: Sequence[str], lowest: Sequence[str], count: int) -> list[Row]:

@@ -5,14 +5,16 @@ import copy
 import threading
 import uuid
 import weakref
+from collections.abc import Callable
 from dataclasses import dataclass
 
+import pyspark
 from pyspark import StorageLevel
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, Observation
 from pyspark.sql import functions as F
 
 from seqmine_spark.engine.chunks import KEY
-from seqmine_spark.engine.failures import gist, own_errors
+from seqmine_spark.engine.failures import gist, may_pass, own_errors
 from seqmine_spark.errors import OptionError, OutputError, SeqmineError
 
 
@@ -51,14 +53,38 @@ class Storage:
         return cached, Lease(cached)
 
     def _written(self, rows: DataFrame, path: str) -> DataFrame:
+        def save(counted: DataFrame) -> DataFrame:
+            counted.write.parquet(path)
+            return rows.sparkSession.read.schema(rows.schema).parquet(path)
+
         try:
             with own_errors():
-                rows.write.parquet(path)
-        except SeqmineError:
-            raise
+                return write_checked(rows, save, "checkpoint_dir")
         except Exception as failure:
+            if isinstance(failure, SeqmineError) or may_pass(failure):
+                raise
             raise OutputError(f"Cannot write to checkpoint_dir: {gist(failure)}") from failure
-        return rows.sparkSession.read.schema(rows.schema).parquet(path)
+
+
+def write_checked(rows: DataFrame, save: Callable[[DataFrame], DataFrame | None], place: str) -> DataFrame:
+    """The rows as read back, if none is missing. `save` writes, and opens what it wrote if it finds any.
+
+    Spark calls a write a success even if each task has left its file on a disk that no one else sees.
+    """
+    observation = Observation()
+    is_observable = "_jdf" in vars(rows) or not pyspark.__version__.startswith("3.")  # not Connect 3.5
+    stored = save(rows.observe(observation, F.count(F.lit(1)).alias("rows")) if is_observable else rows)
+    written = observation.get.get("rows") if is_observable else None
+    if written is None:
+        written = rows.count()
+    found = 0 if stored is None else stored.count()
+    if stored is None or found != written:
+        raise OutputError(
+            f"The tasks wrote {written:,} rows to {place}, but {found:,} can be read back. The executors "
+            "and the driver probably do not share that disk. Give a place that all of them reach, "
+            "such as hdfs://, s3a:// or a shared mount."
+        )
+    return stored
 
 
 def _detached(rows: DataFrame) -> DataFrame:

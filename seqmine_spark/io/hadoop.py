@@ -1,11 +1,17 @@
 """Files through Spark's own file systems, so that they need no second set of credentials."""
 
-import os
+import contextlib
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from py4j.protocol import Py4JJavaError
+from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
+
+from seqmine_spark.engine.failures import gist, may_pass
+from seqmine_spark.io.paths import LocalPath, Location
 
 
 def has_jvm(spark: SparkSession) -> bool:
@@ -16,6 +22,24 @@ def has_jvm(spark: SparkSession) -> bool:
 def literal_glob(path: str) -> str:
     """Spark reads every path as a glob; this one matches only itself."""
     return re.sub(r"([\\*?\[\]{}])", r"\\\1", path)
+
+
+@contextlib.contextmanager
+def _os_errors() -> Iterator[None]:
+    try:
+        yield
+    except (Py4JJavaError, PySparkException) as failure:
+        if may_pass(failure):
+            raise
+        raise OSError(gist(failure)) from failure
+
+
+@_os_errors()
+def locate(spark: SparkSession, path: str) -> Location:
+    """The path as Spark understands it: one without a scheme is on its default file system."""
+    found = HadoopPath.of(spark, path)
+    uri = found.java.toUri()
+    return LocalPath.of(uri.getPath()) if uri.getScheme() == "file" else found
 
 
 @dataclass(frozen=True)
@@ -45,23 +69,33 @@ class HadoopPath:
     def parent(self) -> "HadoopPath":
         return self._at(self.java.getParent() or self.java)
 
-    def resolved(self) -> str:
-        """The same text for every way to spell this path, symbolic links included."""
-        path = str(self)
-        return "file:" + os.path.realpath(path.removeprefix("file:")) if path.startswith("file:") else path
+    def followed(self) -> "HadoopPath":
+        return self
 
+    def resolved(self) -> str:
+        return str(self)
+
+    @_os_errors()
     def exists(self) -> bool:
         return bool(self.fs.exists(self.java))
 
+    @_os_errors()
     def is_folder(self) -> bool:
         return bool(self.fs.isDirectory(self.java))
+
+    def why_fixed(self) -> str | None:
+        permission = self.fs.getFileStatus(self.java).getPermission()
+        return None if "w" in permission.toString()[:3] else "is read-only"
 
     def children(self, starting_with: str = "") -> list[str]:
         """Names in this folder. The JVM filters them, so a crowded folder costs little."""
         glob = self.spark._jvm.org.apache.hadoop.fs.GlobFilter(literal_glob(starting_with) + "*")
         return sorted(status.getPath().getName() for status in self.fs.listStatus(self.java, glob))
 
+    @_os_errors()
     def read_text(self) -> str:
+        if not self.exists():
+            raise FileNotFoundError(str(self))
         stream = self.fs.open(self.java)
         try:
             return bytes(self.spark._jvm.org.apache.commons.io.IOUtils.toByteArray(stream)).decode()
@@ -75,11 +109,23 @@ class HadoopPath:
         finally:
             stream.close()
 
-    def make_folder(self) -> bool:
-        return bool(self.fs.mkdirs(self.java))
+    @_os_errors()
+    def make_folder(self) -> None:
+        if not self.fs.mkdirs(self.java):
+            raise OSError(f"No folder can be made in {self.parent}")
+
+    def copy_permissions(self, source: "HadoopPath") -> None:
+        status = self.fs.getFileStatus(source.java)
+        # Object stores may have no permissions, and only a member may give a group.
+        with contextlib.suppress(OSError), _os_errors():
+            self.fs.setPermission(self.java, status.getPermission())
+            self.fs.setOwner(self.java, None, status.getGroup())
 
     def delete(self, *, recursive: bool = True) -> None:
-        self.fs.delete(self.java, recursive)
+        try:
+            self.fs.delete(self.java, recursive)
+        except Py4JJavaError as failure:
+            raise OSError(gist(failure)) from failure
 
     def move(self, target: "HadoopPath") -> bool:
         """Rename, unless the target exists."""

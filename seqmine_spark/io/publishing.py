@@ -11,16 +11,16 @@ No rename replaces anything, so runs at once need no lock: each result is one ru
 
 import contextlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
-
-from pyspark.sql import DataFrame
+from typing import Any, TypeVar
 
 from seqmine_spark.errors import OutputError, warn
 from seqmine_spark.io.run_id import RunId
 
 NEW, OLD, SPARE = "_new", "_old", "_spare"
+
+Written = TypeVar("Written")
 
 
 class Target(ABC):
@@ -40,8 +40,8 @@ class Target(ABC):
         """What in the target is not part of an earlier result."""
 
     @abstractmethod
-    def write(self, result: DataFrame, run: str) -> DataFrame:
-        """Write the draft `run + NEW`, and return its rows as read back."""
+    def prepare(self, draft: str) -> str:
+        """Where to write this draft: the path of an empty folder, or a table's name."""
 
     @abstractmethod
     def annotate(self, draft: str, record: Mapping[str, Any]) -> None: ...
@@ -60,9 +60,9 @@ class Publication:
     overwrite: bool
     run: RunId
 
-    def write(self, result: DataFrame) -> DataFrame:
-        """Evaluate the result, once. The rows that come back are good until `commit`."""
-        return self.target.write(result, str(self.run))
+    def write(self, writer: Callable[[str], Written], part: str = NEW) -> Written:
+        """Have the writer fill the draft or, with SPARE, a place for its own use that is never published."""
+        return writer(self.target.prepare(f"{self.run}{part}"))
 
     def commit(self, record: Mapping[str, Any]) -> None:
         if self.run.is_over():

@@ -4,14 +4,15 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pyspark.errors import AnalysisException
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import SparkSession
 
 from seqmine_spark.engine.failures import gist
 from seqmine_spark.errors import OutputError
-from seqmine_spark.io.publishing import NEW, Target
+from seqmine_spark.io.publishing import Target
 from seqmine_spark.io.record import parse_record, record_text
 
 RECORD_PROPERTY = "seqmine.run"
+_SESSION_CATALOG = "spark_catalog"
 
 
 class Table(Target):
@@ -38,9 +39,8 @@ class Table(Target):
     def foreign_content(self) -> str | None:
         return None if read_record(self.spark, self.describe()) else "is another table or view"
 
-    def write(self, result: DataFrame, run: str) -> DataFrame:
-        result.write.saveAsTable(self._at(run + NEW))
-        return self.spark.table(self._at(run + NEW))
+    def prepare(self, draft: str) -> str:
+        return self._at(draft)
 
     def annotate(self, draft: str, record: Mapping[str, Any]) -> None:
         # In hex it cannot be taken for SQL, nor be redacted whole over a word such as "url".
@@ -58,6 +58,22 @@ class Table(Target):
 
     def delete(self, draft: str) -> None:
         self.spark.sql(f"DROP TABLE IF EXISTS {self._at(draft)}")
+
+    def require_lasting_catalog(self) -> None:
+        """For a session that ends with the command."""
+        setting = self.spark.conf.get
+        # Delta's catalog keeps its tables in Spark's own. Other plug-ins have their own store.
+        plug_in = setting(f"spark.sql.catalog.{_SESSION_CATALOG}", None) or "builtin"
+        if (
+            self._full_name(self.describe())[0] == _SESSION_CATALOG
+            and plug_in.endswith(("builtin", ".DeltaCatalog"))
+            and setting("spark.sql.catalogImplementation") == "in-memory"
+        ):
+            raise OutputError(
+                f"The table {self.describe()} would be lost, since its catalog is in memory and ends with "
+                "this process. Set spark.sql.catalogImplementation=hive, name a table in another catalog, "
+                "or give output."
+            )
 
     def _at(self, draft: str | None) -> str:
         return _quoted(self.describe(draft))

@@ -14,6 +14,13 @@ pytestmark = pytest.mark.own_process
 
 ROOT = Path(__file__).parents[2]
 COMMAND = [sys.executable, "-m", "seqmine_spark", "patterns"]
+SUBMIT = [
+    Path(pyspark.__file__).parent / "bin" / "spark-submit",
+    "--master",
+    "local[2]",
+    ROOT / "jobs" / "mine_patterns.py",
+]
+SUBMIT_ENVIRONMENT = {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
 # The job, stopped dead after it has moved the earlier result aside.
 KILLED_MID_SWAP = """
 import os, runpy, signal
@@ -43,8 +50,8 @@ def run(events, tmp_path):
     # Without the variables that the shared session leaves in this process.
     clean = {name: value for name, value in os.environ.items() if not name.startswith(("SPARK_", "PYSPARK_"))}
 
-    def run(command, *flags, **environment):
-        arguments = [*command, "--input", events, "--output", "out", *flags]
+    def run(command, *flags, output="--output=out", **environment):
+        arguments = [*command, "--input", events, output, *flags]
         return subprocess.run(
             arguments, cwd=tmp_path, env=clean | environment, capture_output=True, text=True
         )
@@ -66,12 +73,14 @@ def test_no_java(run):
     assert "Traceback" not in outcome.stderr
 
 
+def test_a_submitted_table_that_would_not_last_is_refused(run):
+    outcome = run(SUBMIT, "--min-count", "3", output="--output-table=paths", **SUBMIT_ENVIRONMENT)
+    assert outcome.returncode == 2
+    assert "catalog is in memory" in outcome.stdout + outcome.stderr
+
+
 def test_a_submitted_result_survives_a_kill(run, tmp_path):
-    submit = [Path(pyspark.__file__).parent / "bin" / "spark-submit", "--master", "local[2]"]
-    environment = {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
-    assert (
-        run([*submit, ROOT / "jobs" / "mine_patterns.py"], "--min-count", "3", **environment).returncode == 0
-    )
+    assert run(SUBMIT, "--min-count", "3", **SUBMIT_ENVIRONMENT).returncode == 0
 
     killed = run([sys.executable, "-c", KILLED_MID_SWAP, "patterns"], "--min-count", "1", "--overwrite")
     assert killed.returncode == -signal.SIGKILL

@@ -1,38 +1,44 @@
+import functools
 import subprocess
 import sys
 
 import pyarrow.parquet as pq
 import pytest
+from pyspark.sql import SparkSession
 
 from seqmine_spark.errors import OutputError
 from seqmine_spark.io.folder import Folder
-from seqmine_spark.io.hadoop import HadoopPath
+from seqmine_spark.io.hadoop import HadoopPath, locate
 from seqmine_spark.io.options import InputOptions
 from seqmine_spark.io.publishing import NEW, OLD, Publication, publishing
 from seqmine_spark.io.record import run_record
 from seqmine_spark.io.results import read_result
 from seqmine_spark.io.run_id import LONGEST_RUN, RunId
 from seqmine_spark.io.table import Table
+from seqmine_spark.io.writing import write_draft
 
 RECORD = run_record("patterns", {"where": "url != '${x}\\' AND token = 'Secret'"}, {})
 
 
-@pytest.fixture(params=[pytest.param("folder", marks=pytest.mark.classic), "table"])
+@pytest.fixture(
+    params=[*(pytest.param(kind, marks=pytest.mark.classic) for kind in ("local", "hadoop")), "table"]
+)
 def target(request, spark, tmp_path):
-    if request.param == "folder":
-        yield Folder(spark, str(tmp_path / "out [1]"))
-    else:
+    if request.param == "table":
         yield Table(spark, "default.result")
         spark.sql("DROP TABLE IF EXISTS result")
+    else:
+        find = locate if request.param == "local" else HadoopPath.of
+        yield Folder(str(tmp_path / "out [1]"), locate=functools.partial(find, spark))
 
 
-def result(target, value):
-    return target.spark.range(value, value + 1, numPartitions=1)
+def write(publication, value):
+    return write_draft(publication, SparkSession.active().range(value, value + 1, numPartitions=1))
 
 
 def publish(target, value, overwrite=False):
     with publishing(target, overwrite=overwrite) as publication:
-        publication.write(result(target, value))
+        write(publication, value)
         publication.commit(RECORD)
 
 
@@ -53,7 +59,7 @@ def test_an_earlier_result_goes_only_for_a_whole_new_one(target):
     with pytest.raises(OutputError, match=r"already exists.*overwrite"):
         publish(target, 2)
     with pytest.raises(ZeroDivisionError), publishing(target, overwrite=True) as publication:
-        publication.write(result(target, 2))
+        write(publication, 2)
         raise ZeroDivisionError
     assert (held(target), target.drafts()) == ([1], [])
     publish(target, 3, overwrite=True)
@@ -64,7 +70,7 @@ def test_an_earlier_result_goes_only_for_a_whole_new_one(target):
 def test_the_next_run_settles_a_kill_at_any_step(target, renames, survivor):
     publish(target, 1)
     run = dead_run()
-    Publication(target, True, run).write(result(target, 2))
+    write(Publication(target, True, run), 2)
     target.annotate(f"{run}{NEW}", RECORD)
     for source, destination in [(None, f"{run}{OLD}"), (f"{run}{NEW}", None)][:renames]:
         assert target.move(source, destination)
@@ -75,7 +81,7 @@ def test_the_next_run_settles_a_kill_at_any_step(target, renames, survivor):
 
 def test_two_runs_at_once_do_not_mix(target):
     with publishing(target, overwrite=False) as slow:
-        written = slow.write(result(target, 1))
+        written = write(slow, 1)
         publish(target, 2)
         assert written.count() == 1
         with pytest.raises(OutputError, match="already exists"):
@@ -104,25 +110,14 @@ def test_a_target_that_appears_during_the_rename_is_left_alone(spark, tmp_path, 
 
 
 @pytest.mark.classic
-def test_overwrite_spares_what_is_not_a_result(spark, tmp_path):
-    folder = Folder(spark, str(tmp_path))
-    publish(folder, 1)  # an empty folder is free
-    (tmp_path / "notes.txt").write_text("mine")
-    with pytest.raises(OutputError, match=r"holds notes\.txt"):
-        publish(folder, 2, overwrite=True)
-    with pytest.raises(OutputError, match="is a file"):
-        publish(Folder(spark, str(tmp_path / "notes.txt")), 2, overwrite=True)
-    with pytest.raises(OutputError, match="Cannot write"):
-        Folder(spark, str(tmp_path / "notes.txt" / "below"))
-    assert (tmp_path / "notes.txt").read_text() == "mine"
-
-
-@pytest.mark.classic
-def test_the_output_may_not_hold_the_input(spark, tmp_path):
-    (tmp_path / "data").mkdir()
-    (tmp_path / "link").symlink_to(tmp_path / "data")
-    with pytest.raises(OutputError, match="inside"):
-        Folder(spark, str(tmp_path / "data"), inputs=[str(tmp_path / "link" / "*.csv")])
+def test_permissions_hold_on_hadoop_too(spark, tmp_path):
+    out, find = tmp_path / "out", functools.partial(HadoopPath.of, spark)
+    out.mkdir(0o700)
+    publish(Folder(str(out), locate=find), 1)
+    assert out.stat().st_mode & 0o777 == 0o700
+    out.chmod(0o500)
+    with pytest.raises(OutputError, match="read-only"):
+        Folder(str(out), locate=find)
 
 
 def test_a_table_keeps_its_record_and_spares_others(spark):
