@@ -13,11 +13,12 @@ from seqmine_spark.analysis.predict import predict
 from seqmine_spark.analysis.profile import Profile, profile
 from seqmine_spark.analysis.rules import ANTECEDENT, CONFIDENCE, CONSEQUENT
 from seqmine_spark.analysis.utility import high_utility
-from seqmine_spark.analysis.verify import Verification, verify
+from seqmine_spark.analysis.verify import Verification, question_of, require_columns, verify
 from seqmine_spark.engine import job
 from seqmine_spark.engine.events import EventRows, event_rows, sequence_rows
 from seqmine_spark.engine.frames import pattern_frame, remembered_options, with_inherited_limits
 from seqmine_spark.engine.given import as_frame, pattern_column, select
+from seqmine_spark.engine.parcels import tables_of
 from seqmine_spark.engine.scan import Scan, plain_scan
 from seqmine_spark.engine.snapshot import Snapshot, Summary
 from seqmine_spark.errors import OptionError
@@ -88,17 +89,23 @@ class SequenceDatabase:
         scope = self._checked(Scope.of(options))
         return profile(self._snapshot, scope)
 
-    def verify(self, patterns: DataFrame, **options: Any) -> Verification:
-        """Raise VerificationError unless the reference miner agrees with a result of `patterns`.
+    def verify(self, result: DataFrame, **options: Any) -> Verification:
+        """Raise VerificationError unless the reference agrees with the result.
 
-        The query is the one that the result remembers, with any of the given options in its place.
+        That may come from `patterns`, `rules`, `contrast` or `high_utility`. The options are those that it
+        remembers, with any of the given ones in their place.
         """
-        column, field = pattern_column(patterns, PATTERN, self._rows.item_type)
-        remembered = remembered_options(field)
-        if "min_support" in options or "min_count" in options:
-            remembered |= {"min_support": None, "min_count": None}
-        query = self._checked(Query.of(remembered | options))
-        return verify(self._snapshot, select(patterns, column, SUPPORT), query)
+        name = ANTECEDENT if ANTECEDENT in result.columns else PATTERN
+        column, field = pattern_column(result, name, self._rows.item_type)
+        question, columns = question_of(result.columns, remembered_options(field), options)
+        require_columns(self._checked(question), self._options)
+        storage = self._snapshot.shards.storage
+        return verify(
+            self._snapshot,
+            tables_of(select(result, column, *columns[1:]), storage),
+            question,
+            lambda query: tables_of(self.patterns(**query.given()), storage),
+        )
 
     def rules(self, **options: Any) -> DataFrame:
         """One rule for each pattern of two or more itemsets: `antecedent`, `consequent` and their measures.

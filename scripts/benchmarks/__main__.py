@@ -22,6 +22,7 @@ SUITES = (
     "planning",
     "analysis",
     "interfaces",
+    "verify",
 )
 PROGRAM = click.Path(exists=True, dir_okay=False, resolve_path=True)
 

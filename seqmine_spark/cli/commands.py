@@ -8,24 +8,42 @@ from seqmine_spark.cli.command import mining
 from seqmine_spark.cli.options import GivenPatterns, GivenRules, VerifyOptions
 from seqmine_spark.cli.report import REPORT
 from seqmine_spark.io.options import OutputOptions
-from seqmine_spark.options import ContrastQuery, Matching, Prediction, Query, RuleQuery, Scope, UtilityQuery
+from seqmine_spark.options import (
+    ContrastQuery,
+    Matching,
+    Options,
+    Prediction,
+    Query,
+    RuleQuery,
+    Scope,
+    UtilityQuery,
+)
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from pyspark.sql import DataFrame
+
     from seqmine_spark.cli.job import Job
+
+
+def _draft(job: Job, ask: Callable[..., DataFrame], question: type[Options]) -> DataFrame:
+    """The answer, written and, if that is asked for, verified."""
+    options = job.given(question)
+    written = job.write(ask(**options))
+    if job.checked[VerifyOptions].verify:
+        job.note("verification", str(job.database.verify(written, **options)))
+    return written
 
 
 def _patterns(job: Job) -> None:
     """Mine the frequent sequential patterns."""
-    query = job.given(Query)
-    written = job.write(job.database.patterns(**query))
-    if job.checked[VerifyOptions].verify:
-        job.note("verification", str(job.database.verify(written, **query)))
-    job.publish(written, highest=["support", "length"])
+    job.publish(_draft(job, job.database.patterns, Query), highest=["support", "length"])
 
 
 def _rules(job: Job) -> None:
     """Mine rules: what follows what, and how reliably."""
-    job.publish(job.write(job.database.rules(**job.given(RuleQuery))), highest=["confidence", "support"])
+    job.publish(_draft(job, job.database.rules, RuleQuery), highest=["confidence", "support"])
 
 
 def _support(job: Job) -> None:
@@ -56,12 +74,12 @@ def _predict(job: Job) -> None:
 
 def _contrast(job: Job) -> None:
     """Find the patterns that set the sequences of one label apart."""
-    job.publish(job.write(job.database.contrast(**job.given(ContrastQuery))), lowest=["p_value"])
+    job.publish(_draft(job, job.database.contrast, ContrastQuery), lowest=["p_value"])
 
 
 def _high_utility(job: Job) -> None:
     """Mine the patterns that are worth most."""
-    job.publish(job.write(job.database.high_utility(**job.given(UtilityQuery))), highest=["utility"])
+    job.publish(_draft(job, job.database.high_utility, UtilityQuery), highest=["utility"])
 
 
 def _profile(job: Job) -> None:
@@ -81,13 +99,13 @@ _NOT_FOR_PROFILE = {*Query.names(), *VerifyOptions.names(), *OutputOptions.names
 
 COMMANDS = (
     mining("patterns", _patterns, Query, VerifyOptions, writes_spmf=True),
-    mining("rules", _rules, RuleQuery),
+    mining("rules", _rules, RuleQuery, VerifyOptions),
     mining("support", _support, GivenPatterns, Matching, writes_spmf=True),
     mining("match", _match, GivenPatterns, Matching),
     mining("features", _features, GivenPatterns, Matching),
     mining("predict", _predict, GivenRules, Prediction),
-    mining("contrast", _contrast, ContrastQuery, needs="label_col"),
-    mining("high-utility", _high_utility, UtilityQuery, needs="utility_col"),
+    mining("contrast", _contrast, ContrastQuery, VerifyOptions, needs="label_col"),
+    mining("high-utility", _high_utility, UtilityQuery, VerifyOptions, needs="utility_col"),
     mining("profile", _profile, Scope, needs_output=False, skipped_keys=_NOT_FOR_PROFILE),
     REPORT,
 )

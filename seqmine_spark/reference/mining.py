@@ -21,14 +21,14 @@ def answer(sequences: list[list[Step]], query: Query, bounds: Bounds) -> Occurre
 
 
 def wanted(sequences: list[list[Step]], scope: Scope, bounds: Bounds, threshold: int) -> Occurrences:
-    found = frequent(sequences, threshold, bounds, lambda pattern: _is_allowed(pattern, scope))
+    found = frequent(sequences, threshold, bounds, lambda pattern: is_allowed(pattern, scope))
     return {pattern: holders for pattern, holders in found.items() if is_wanted(pattern, scope)}
 
 
 def is_wanted(pattern: Pattern, scope: Scope) -> bool:
     """Whether the pattern passes every filter and bound on its size."""
     return (
-        _is_allowed(pattern, scope)
+        is_allowed(pattern, scope)
         and length(pattern) >= scope.min_length
         and (scope.starts_with is None or any(item in pattern[0] for item in scope.starts_with))
         and (scope.ends_with is None or any(item in pattern[-1] for item in scope.ends_with))
@@ -36,7 +36,7 @@ def is_wanted(pattern: Pattern, scope: Scope) -> bool:
     )
 
 
-def _is_allowed(pattern: Pattern, scope: Scope) -> bool:
+def is_allowed(pattern: Pattern, scope: Scope) -> bool:
     """The conditions that no larger pattern can mend."""
     items = [item for itemset in pattern for item in itemset]
     return (

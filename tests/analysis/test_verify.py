@@ -4,7 +4,7 @@ import pytest
 from pyspark.sql import functions as F
 
 import seqmine_spark as sm
-from seqmine_spark.analysis import verify
+from seqmine_spark.analysis.verify import audit
 
 rng = random.Random(3)
 SEQUENCES = [(rng.choices("abc", k=4),) for _ in range(40)]
@@ -25,7 +25,7 @@ def result(spark, db, tmp_path_factory):
 @pytest.fixture(params=["in full", "by sample"])
 def method(request, monkeypatch):
     if request.param == "by sample":
-        monkeypatch.setattr(verify, "MOST_TESTS_TO_MINE_AGAIN", 0)
+        monkeypatch.setattr(audit, "MOST_TESTS_TO_MINE_AGAIN", 0)
     return request.param
 
 
@@ -48,10 +48,37 @@ def test_a_wrong_support_an_extra_pattern_and_a_missing_one_are_caught(db, resul
 
 
 def test_a_sample_catches_a_pattern_that_is_not_maximal(db, monkeypatch):
-    monkeypatch.setattr(verify, "MOST_TESTS_TO_MINE_AGAIN", 0)
-    assert not db.verify(db.patterns(min_count=6, kind="maximal")).complete
+    monkeypatch.setattr(audit, "MOST_TESTS_TO_MINE_AGAIN", 0)
+    assert not db.verify(db.patterns(min_count=6, kind="maximal", top_k=2)).complete
     with pytest.raises(sm.VerificationError, match="is not maximal"):
-        db.verify(db.patterns(min_count=6, max_length=1), kind="maximal", max_length=None)
+        db.verify(db.patterns(min_count=6), kind="maximal")
+
+
+@pytest.mark.parametrize(
+    ("question", "options", "column"),
+    [
+        ("rules", {"top_k": 12, "min_confidence": 0.5}, "lift"),
+        ("contrast", {"min_count": 6, "target": True}, "q_value"),
+        ("high_utility", {"top_k": 5, "max_span": 2}, "utility"),
+    ],
+)
+def test_other_results_are_known_by_their_columns(spark, db, question, options, column):
+    events = [
+        (number, time, item, number % 3 == 0, time + 0.1)
+        for number, (sequence,) in enumerate(SEQUENCES)
+        for time, item in enumerate(sequence)
+    ]
+    log = spark.createDataFrame(
+        events, "sequence_id int, time int, item string, bought boolean, price double"
+    )
+    shop = sm.from_events(log, label_col="bought", utility_col="price")
+    result = getattr(shop, question)(**options)
+    assert shop.verify(result).patterns == result.count() > 0
+    with pytest.raises(sm.VerificationError, match=f"has {column}"):
+        shop.verify(result.withColumn(column, F.col(column) * 0.99))
+    if question != "rules":
+        with pytest.raises(sm.OptionError, match="when you build the database"):
+            db.verify(result)
 
 
 @pytest.mark.parametrize("events_for_a_task", [1, 1000])

@@ -1,0 +1,282 @@
+"""The checks: small data is mined again, and otherwise two samples are compared with the result.
+
+Rows drawn from the result are recounted, which finds what is wrong in it. Patterns that the reference finds
+by random walks, the probes, are looked up in the result, which finds what is not in it.
+"""
+
+import dataclasses
+import math
+import random
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import pyarrow as pa
+
+from seqmine_spark import reference
+from seqmine_spark.analysis.verify import recount
+from seqmine_spark.analysis.verify.questions import Question
+from seqmine_spark.analysis.verify.recount import Counts, index_of
+from seqmine_spark.analysis.verify.rows import Lookup, Rows, Survey, merged, rank
+from seqmine_spark.analysis.verify.verdict import Verification, refuse, shown
+from seqmine_spark.engine.parcels import Parcels
+from seqmine_spark.engine.shards import Shard
+from seqmine_spark.engine.snapshot import Snapshot
+from seqmine_spark.mining.filters import filter_items
+from seqmine_spark.mining.measure import UNITS
+from seqmine_spark.mining.reach import Reach
+from seqmine_spark.options import Query, RuleQuery, UtilityQuery
+from seqmine_spark.reference import Pattern
+from seqmine_spark.reference.walks import Goal, has_at_most, walk
+from seqmine_spark.stages import stage
+
+# The reference mines again if patterns times sequences stay under this: at most about half a minute.
+MOST_TESTS_TO_MINE_AGAIN = 3_000_000
+_MOST_EVENTS_TO_MINE_AGAIN = 200_000
+# So many rows miss a fault in 1% of all with a chance of 0.99^600, or 1 in 400.
+_SAMPLED = 600
+# Of a concise kind, many probes lead to the same row, or to several.
+_PROBES = {"all": 700, "closed": 1500, "generator": 1500, "maximal": 3000}
+_MOST_SEEDS = 100
+
+Miner = Callable[[Query], Parcels[pa.Table]]
+
+
+def verify(
+    snapshot: Snapshot, result: Parcels[pa.Table], question: Question, mine: Miner, seed: int = 0
+) -> Verification:
+    """`mine` gives the fast miner's patterns, for the two cases of top_k that cut away the evidence."""
+    with stage("verify"):
+        audit = _Audit(snapshot, result, question, seed)
+        if isinstance(question, RuleQuery) and question.top_k:
+            # Not each of the top patterns gives a rule, so only they can tell where the rules must end.
+            query = Query.among(vars(question))
+            patterns = _Audit(snapshot, mine(query), query, seed)
+            patterns.run(mine)
+            audit.cut = patterns.cut
+        return audit.run(mine)
+
+
+class _Audit:
+    def __init__(self, snapshot: Snapshot, result: Parcels[pa.Table], question: Question, seed: int) -> None:
+        typed = filter_items(question, snapshot.rows.arrow_item_type)
+        filters: dict[str, Any] = {name: items.to_pylist() for name, items in typed.items()}
+        self.snapshot, self.question, self.seed = snapshot, dataclasses.replace(question, **filters), seed
+        self.bounds = reference.Bounds(*Reach.of(question, snapshot.rows.scale))
+        self.kind, self.target = getattr(question, "kind", "all"), getattr(question, "target", None)
+        self.by_utility, self.is_rules = isinstance(question, UtilityQuery), isinstance(question, RuleQuery)
+        if isinstance(question, UtilityQuery):
+            self.threshold = math.ceil((question.min_utility or 0) * UNITS)
+        else:
+            self.threshold = question.threshold(snapshot.sequences)
+        is_small = snapshot.summary.events <= _MOST_EVENTS_TO_MINE_AGAIN and not self.by_utility
+        self.affordable = MOST_TESTS_TO_MINE_AGAIN // max(snapshot.sequences, 100) * is_small
+        self.rows, self.survey = _read(result, max(_SAMPLED, self.affordable), seed, bool(question.top_k))
+        self.cut = self.survey.last if self.survey.rows == question.top_k else None
+
+    def run(self, mine: Miner) -> Verification:
+        rows, top_k = self.survey.rows, self.question.top_k
+        refuse([f"there are {rows:,} rows, and top_k is {top_k:,}"] if top_k and rows > top_k else [])
+        expected = self._mined_again() if 0 < self.affordable >= rows else None
+        if expected is None:
+            return self._by_sample(mine)
+        reported = Counter(pattern for _, pattern, _ in self.survey.sample)
+        refuse(
+            [
+                f"{shown(pattern)} is reported {times} times"
+                for pattern, times in reported.items()
+                if times > 1
+            ]
+            + [f"{shown(pattern)} is extra" for pattern in reported if pattern not in expected]
+            + self._wrong_rows(rows, self._count(self._with_sides(reported)))
+            + [f"{shown(pattern)} is missing" for pattern in expected if pattern not in reported]
+        )
+        return Verification(True, rows, rows, rows)
+
+    @property
+    def _least(self) -> int:
+        """The lowest score that a row of the answer can have."""
+        return max(self.threshold, -self.cut[0]) if self.cut else self.threshold
+
+    def _mined_again(self) -> set[Pattern] | None:
+        assert isinstance(self.question, Query)
+        least = self.threshold if self.kind == "maximal" else self._least
+        query = dataclasses.replace(self.question, min_support=None, min_count=least)
+        bounds, affordable, sequences = self.bounds, self.affordable, self.snapshot.sequences
+
+        def mine(shards: Iterable[Shard]) -> set[Pattern] | None:
+            blocks = [shard.block for shard in shards]
+            largest = max(blocks, key=len)
+            share = math.ceil(least * len(largest) / sequences)
+            if not has_at_most(index_of(largest, bounds, False), query, share, affordable):
+                return None
+            steps = [sequence for block in blocks for sequence in recount.plain_sequences(block)]
+            if not isinstance(query, RuleQuery):
+                return set(reference.mine(steps, query, bounds))
+            rules = reference.rules(steps, query, bounds, query.min_confidence)
+            return {(*rule.antecedent, rule.consequent) for rule in rules}
+
+        return self.snapshot.shards.gather(mine).collect()[0] if sequences else set()
+
+    def _by_sample(self, mine: Miner) -> Verification:
+        sample = [pattern for _, pattern, _ in self.survey.sample[:_SAMPLED]]
+        seeds = sample if self.by_utility else sample[: min(_MOST_SEEDS, len(sample) // 6)]
+        seeds = [seed for seed in seeds if seed and all(seed)]
+        witnesses, hints = self.rows, []
+        if self.kind == "maximal" and self.cut:
+            # What makes a pattern redundant is rarer than it, and so may have been cut.
+            uncut = Query.among(vars(self.question) | {"top_k": None})
+            witnesses, _ = _read(mine(uncut), 0, self.seed, False)
+            hints = _leading(witnesses, self._least, self.seed)
+        probes, counts = self._probed(sample + hints, seeds)
+        refuse(self._wrong_rows(_SAMPLED, counts))
+        probes = [probe for probe in dict.fromkeys(probes + hints) if self._is_due(probe, counts)]
+        equal, related = self._look_up({each: counts[each].support for each in sample + probes}, witnesses)
+        if self.kind != "all" and witnesses is not self.rows:
+            probes = [probe for probe in probes if not related[probe]]
+        refuse(
+            [
+                f"{shown(row)} is reported {len(equal[row])} times"
+                for row in set(sample)
+                if len(equal[row]) > 1
+            ]
+            + self._redundant({row: related[row] for row in sample if related[row]})
+            + [
+                f"{shown(probe)} is missing"
+                + f", and no {self.kind} pattern stands for it" * (self.kind != "all")
+                for probe in probes
+                if not equal[probe] + related[probe] and not self._may_be_cut(probe, counts)
+            ]
+        )
+        sole = {found[0] for probe in probes if len(found := equal[probe] + related[probe]) == 1}
+        return Verification(False, len(sample), self.survey.rows, len(sole - set(seeds)))
+
+    def _probed(self, sample: list[Pattern], seeds: list[Pattern]) -> tuple[list[Pattern], Counts]:
+        """Walk on one shard, a little below its share of the threshold, and count on all."""
+        facts = self.snapshot.facts
+        if not self.snapshot.sequences:
+            return [], self._count(self._with_sides(sample))
+        largest, is_alone = max(facts, key=lambda shard: shard.sequences), len(facts) == 1
+        share = self._least * largest.sequences / self.snapshot.sequences
+        noise = 0 if is_alone else share / 10 if self.by_utility else math.sqrt(share)
+        enough = _PROBES[self.kind] * (1 if is_alone else 2) * (2 if self.is_rules else 1)
+        goal = Goal(
+            self.question, share - 2 * noise, enough, share + noise if self.kind == "maximal" else None
+        )
+        bounds, by_utility, target, seed = self.bounds, self.by_utility, self.target, self.seed
+        is_rules, number = self.is_rules, largest.number
+
+        def probe(shard: Shard) -> list[tuple[list[Pattern], Counts]]:
+            if shard.facts.number != number:
+                return []
+            index = index_of(shard.block, bounds, by_utility)
+            probes = walk(index, goal, seeds, random.Random(seed))
+            wanted = _with_sides(sample + probes, is_rules) if is_alone else []
+            return [(probes, recount.recount(shard, index, wanted, target))]
+
+        ((probes, counts),) = self.snapshot.shards.flat_map(probe).collect()
+        return probes, counts if is_alone else self._count(self._with_sides(sample + probes))
+
+    def _count(self, patterns: list[Pattern]) -> Counts:
+        bounds, by_utility, target = self.bounds, self.by_utility, self.target
+        parts = self.snapshot.shards.map(
+            lambda shard: recount.recount(shard, index_of(shard.block, bounds, by_utility), patterns, target)
+        )
+        return recount.summed(parts.collect(), patterns)
+
+    def _with_sides(self, patterns: Iterable[Pattern]) -> list[Pattern]:
+        return _with_sides(patterns, self.is_rules)
+
+    def _look_up(self, supports: dict[Pattern, int], witnesses: Parcels[Rows]) -> tuple[Lookup, Lookup]:
+        kind = self.kind
+        equal = merged(self.rows.map(lambda rows: rows.equal_to(supports)).collect())
+        related = (
+            [] if kind == "all" else witnesses.map(lambda rows: rows.standing_for(supports, kind)).collect()
+        )
+        return equal, merged(related)
+
+    def _is_due(self, pattern: Pattern, counts: Counts) -> bool:
+        """Whether the pattern belongs in the answer, its kind apart."""
+        count = counts[pattern]
+        score = count.utility if self.by_utility else count.support
+        if not (pattern and count.support and score >= self.threshold):
+            return False
+        if isinstance(self.question, RuleQuery) and (
+            len(pattern) < 2 or count.support < self.question.min_confidence * counts[pattern[:-1]].support
+        ):
+            return False
+        return reference.is_wanted(pattern, self.question) and not (
+            self.cut and rank(pattern, score) > self.cut
+        )
+
+    def _may_be_cut(self, pattern: Pattern, counts: Counts) -> bool:
+        """A closed pattern ranks after those that it stands for, so it may lose a tie that they would win."""
+        return self.kind == "closed" and self.cut is not None and counts[pattern].support == self._least
+
+    def _wrong_rows(self, most: int, counts: Counts) -> list[str]:
+        faults, sample = [], self.survey.sample[:most]
+        has_limits = bool(self.question.limits.given())
+        adjusted = {}
+        if p_values := [row["p_value"] for _, _, row in sample if "p_value" in row]:
+            adjusted = dict(zip(p_values, recount.q_values(self.survey.p_values, p_values), strict=True))
+        for _, pattern, row in sample:
+            for column, value in row.items() if pattern and counts[pattern].support else ():
+                if column == "q_value":
+                    truth = adjusted.get(row.get("p_value"), value)
+                else:
+                    truth = recount.true_value(column, pattern, counts, has_limits)
+                if not _agree(column, value, truth):
+                    faults.append(f"{shown(pattern)} has {column} {truth}, not {value}")
+            if not self._is_due(pattern, counts):
+                faults.append(f"{shown(pattern)} is extra")
+        return faults
+
+    def _redundant(self, suspects: Lookup) -> list[str]:
+        """Other rows accuse these, but only the reference's counts convict."""
+        if not suspects:
+            return []
+        counts = self._count([*suspects, *(other for others in suspects.values() for other in others)])
+        return [
+            f"{shown(pattern)} is not {self.kind.replace('generator', 'a generator')}: see {shown(other)}"
+            for pattern, others in suspects.items()
+            for other in others
+            if other
+            and counts[other].support >= self.threshold
+            and reference.is_wanted(other, self.question)
+            and (self.kind == "maximal" or counts[other].holders == counts[pattern].holders)
+        ]
+
+
+def _read(result: Parcels[pa.Table], size: int, seed: int, has_top_k: bool) -> tuple[Parcels[Rows], Survey]:
+    """Evaluate a result once, and keep it in a compact form."""
+
+    def compact(table: pa.Table) -> tuple[Rows, Survey]:
+        rows = Rows.of(table)
+        return rows, rows.survey(table, size, seed, has_top_k)
+
+    kept = result.pipe(lambda tables: map(compact, filter(len, tables))).keep()
+    surveys = kept.pipe(lambda parts: [Survey.total((survey for _, survey in parts), size)])
+    return kept.map(lambda part: part[0]), Survey.total(surveys.collect(), size)
+
+
+def _leading(result: Parcels[Rows], least: int, seed: int) -> list[Pattern]:
+    """Some of the patterns of at least this support."""
+
+    def some(rows: Rows) -> list[Pattern]:
+        leading = (rows.scores >= least).nonzero()[0].tolist()
+        drawn = random.Random(seed).sample(leading, min(len(leading), _PROBES["all"]))
+        return list(rows.spelled(drawn, rows.block.items.to_pylist()))
+
+    patterns = result.flat_map(some).collect()
+    return random.Random(seed).sample(patterns, min(len(patterns), _PROBES["all"]))
+
+
+def _with_sides(patterns: Iterable[Pattern], is_rules: bool) -> list[Pattern]:
+    """A rule's measures need the supports of its two sides."""
+    return [side for each in patterns for side in ((each, each[:-1], each[-1:]) if is_rules else (each,))]
+
+
+def _agree(column: str, value: float | None, truth: float | None) -> bool:
+    if value is None or truth is None:
+        return value is truth
+    return math.isclose(value, truth, rel_tol=1e-5 if column == "p_value" else 1e-12, abs_tol=1e-290)
