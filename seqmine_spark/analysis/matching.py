@@ -59,7 +59,10 @@ def _match_batches(
     for ids, block in shard.split(options.task_memory):
         matcher = Matcher(block, given.items, reach)
         assert matcher.block.first_times is not None
-        found = ((each.node, each.sequences, matcher.steps(each)) for each in matcher.each(given.guide, for_steps=True))
+        found = (
+            (each.node, each.sequences, matcher.steps(each))
+            for each in matcher.each(given.guide, for_steps=True)
+        )
         for portion in bundled(found, lambda each: len(each[1]), _ROWS_IN_A_BATCH):
             nodes, sequences, steps = zip(*portion, strict=True)
             repeats = [len(each) for each in sequences]

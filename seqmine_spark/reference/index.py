@@ -1,6 +1,7 @@
 """Containment for many sequences at once: where each item occurs, and NumPy to follow a pattern there."""
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache, reduce
 from typing import Any, NamedTuple
 
@@ -38,6 +39,7 @@ _NO_ENDS = _Ends(*np.zeros((3, 0), np.int64))
 class Index:
     def __init__(self, flat: Flat, bounds: Bounds = UNBOUNDED) -> None:
         self.flat, self.bounds = flat, bounds
+        self.read = 0  # events, in counting extensions
         self._step_offsets, self._offsets = (offsets.astype(np.int64) for offsets in flat[2:4])
         self._sequence_of, self._step_of = owners(self._offsets), owners(self._step_offsets)
         self._code_of = {item: code for code, item in enumerate(flat.items)}
@@ -45,9 +47,7 @@ class Index:
         self._item_offsets = np.cumsum([0, *np.bincount(flat.codes, minlength=len(flat.items))])
         self._steps_by_item = self._step_of[self._by_item]
         self._step_bits = lru_cache(128)(lambda item: _bits(self._steps(item), len(self._sequence_of)))
-        self._sequence_bits = lru_cache(1024)(
-            lambda item: _bits(self._sequence_of[self._steps(item)], len(self))
-        )
+        self._sequence_bits = lru_cache(1024)(self._holding)
         # Without an upper limit or utilities, no match can do more than the one that ends first.
         self._first_is_best = bounds._replace(min_gap=None) == UNBOUNDED and flat.utilities is None
 
@@ -60,36 +60,42 @@ class Index:
         sequences = self._sequence_of[ends.steps]
         return (sequences, ends.worth) if self._first_is_best else _best(sequences, ends.worth)
 
-    def extensions(self, pattern: Pattern, least: float) -> Iterator[tuple[Pattern, float]]:
-        """Each pattern of one more item at the end whose support, or else utility, is at least so much."""
+    def extensions(self, pattern: Pattern, least: float, spare: int = 0) -> Iterator[tuple[Pattern, float]]:
+        """Each pattern of one more item at the end whose support, or else utility, is at least so much.
+
+        With them come the best `spare` of those that fall short.
+        """
         if not pattern:
             events = np.arange(len(self._step_of))
-            yield from ((((item,),), n) for item, n in self._totals(events, np.zeros_like(events), least))
+            yield from (
+                (((item,),), n) for item, n in self._totals(events, np.zeros_like(events), least, spare)
+            )
             return
         ends = self._ends(pattern, only_first=False)
         later = self._followed(ends, self._all_steps)
-        for item, total in self._totals(*self._events(later), least):
+        for item, total in self._totals(*self._events(later), least, spare):
             yield (*pattern, (item,)), total
         if len(self._step_of) > len(self._sequence_of):
-            for item, total in self._totals(*self._events(ends), least):
+            for item, total in self._totals(*self._events(ends), least, spare):
                 if item > pattern[-1][-1]:
                     yield (*pattern[:-1], (*pattern[-1], item)), total
 
     def _ends(self, pattern: Pattern, only_first: bool) -> _Ends:
-        items = {item for itemset in pattern for item in itemset}
-        if not (pattern and all(pattern) and items <= self._code_of.keys()):
+        items = Counter(item for itemset in pattern for item in itemset)
+        if not items.keys() <= self._code_of.keys():
             return _NO_ENDS
-        possible = _common(self._sequence_bits, items)
+        possible = _common(self._sequence_bits(item, times) for item, times in items.items())
         ends, low, high = None, self._offsets[possible], self._offsets[possible + 1]
         for left, itemset in zip(reversed(range(len(pattern))), pattern, strict=True):
-            steps = self._steps(itemset[0]) if len(itemset) == 1 else _common(self._step_bits, set(itemset))
+            steps = self._steps(itemset[0]) if len(itemset) == 1 else _common(map(self._step_bits, itemset))
             if not len(steps):
                 return _NO_ENDS
             if self._first_is_best and (left or only_first):
                 at = steps.take(steps.searchsorted(low), mode="clip")
-                found = (at >= low) & (at < high)
+                found = np.flatnonzero((at >= low) & (at < high))
                 at, high = at[found], high[found]
-                ends, low = _Ends(at, at, np.zeros_like(at)), self._reach[0][at]
+                low = self._reach[0][at] if self.bounds.min_gap else at + 1
+                ends = _Ends(at, at, np.zeros_like(at))
             elif ends is None:
                 at = steps[_ranges(steps.searchsorted(low), steps.searchsorted(high))[0]]
                 ends = self._valued(_Ends(at, at, np.zeros_like(at)), itemset)
@@ -126,16 +132,23 @@ class Index:
         events, end = _ranges(self._step_offsets[ends.steps], self._step_offsets[ends.steps + 1])
         return events, ends.worth[end]
 
-    def _totals(self, events: Array, worth: Array, least: float) -> list[tuple[Any, float]]:
+    def _totals(self, events: Array, worth: Array, least: float, spare: int) -> list[tuple[Any, float]]:
         """For each item, the sum over sequences of the best of these events."""
-        codes, items = self.flat.codes[events], len(self.flat.items)
-        worth = np.ones_like(worth) if self.flat.utilities is None else worth + self.flat.utilities[events]
-        likely = np.flatnonzero((np.bincount(codes, worth) >= least)[codes])
-        pairs = self._sequence_of[self._step_of[events[likely]]] * items + codes[likely]
-        pairs, worth = _best(pairs, worth[likely])
-        totals = np.bincount(pairs % items, worth)
-        present = np.flatnonzero(np.bincount(pairs % items))
-        return [(self.flat.items[code], totals[code]) for code in present[totals[present] >= least]]
+        codes, utilities = self.flat.codes[events].astype(np.int64), self.flat.utilities
+        weights = None if utilities is None else worth + utilities[events]
+        likely = np.flatnonzero((np.bincount(codes, weights) >= (0 if spare else least))[codes])
+        self.read += len(events)
+        pairs = codes[likely] << 32 | self._sequence_of[self._step_of[events[likely]]]
+        pairs, best = _best(pairs, np.ones_like(likely) if weights is None else weights[likely])
+        totals, present = np.bincount(pairs >> 32, best), np.flatnonzero(np.bincount(pairs >> 32))
+        kept = present[np.argsort(-totals[present])[: np.count_nonzero(totals[present] >= least) + spare]]
+        return [(self.flat.items[code], totals[code]) for code in kept]
+
+    def _holding(self, item: Any, times: int) -> Array:
+        """A bit for each sequence: whether it has the item so many times."""
+        sequences = self._sequence_of[self._steps(item)]
+        later = sequences[times - 1 :]
+        return _bits(later[later == sequences[: len(later)]], len(self))
 
     def _run(self, item: Any) -> slice:
         code = self._code_of[item]
@@ -204,5 +217,5 @@ def _bits(members: Array, size: int) -> Array:
     return np.packbits(flags)
 
 
-def _common(bits_of: Callable[[Any], Array], items: set[Any]) -> Array:
-    return np.flatnonzero(np.unpackbits(reduce(np.bitwise_and, map(bits_of, items))).view(bool))
+def _common(bitmaps: Iterable[Array]) -> Array:
+    return np.flatnonzero(np.unpackbits(reduce(np.bitwise_and, bitmaps)).view(bool))

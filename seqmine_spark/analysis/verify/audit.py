@@ -38,6 +38,7 @@ _SAMPLED = 600
 # Of a concise kind, many probes lead to the same row, or to several.
 _PROBES = {"all": 700, "closed": 1500, "generator": 1500, "maximal": 3000}
 _MOST_SEEDS = 100
+_SUPPORT_IN_A_WALK = 250
 
 Miner = Callable[[Query], Parcels[pa.Table]]
 
@@ -121,7 +122,6 @@ class _Audit:
     def _by_sample(self, mine: Miner) -> Verification:
         sample = [pattern for _, pattern, _ in self.survey.sample[:_SAMPLED]]
         seeds = sample if self.by_utility else sample[: min(_MOST_SEEDS, len(sample) // 6)]
-        seeds = [seed for seed in seeds if seed and all(seed)]
         witnesses, hints = self.rows, []
         if self.kind == "maximal" and self.cut:
             # What makes a pattern redundant is rarer than it, and so may have been cut.
@@ -152,27 +152,36 @@ class _Audit:
         return Verification(False, len(sample), self.survey.rows, len(sole - set(seeds)))
 
     def _probed(self, sample: list[Pattern], seeds: list[Pattern]) -> tuple[list[Pattern], Counts]:
-        """Walk on one shard, a little below its share of the threshold, and count on all."""
-        facts = self.snapshot.facts
-        if not self.snapshot.sequences:
+        """Walk on a part of one shard, a little below its share of the threshold, and count on all."""
+        facts, sequences = self.snapshot.facts, self.snapshot.sequences
+        if not sequences:
             return [], self._count(self._with_sides(sample))
         largest, is_alone = max(facts, key=lambda shard: shard.sequences), len(facts) == 1
-        share = self._least * largest.sequences / self.snapshot.sequences
-        noise = 0 if is_alone else share / 10 if self.by_utility else math.sqrt(share)
-        enough = _PROBES[self.kind] * (1 if is_alone else 2) * (2 if self.is_rules else 1)
-        goal = Goal(
-            self.question, share - 2 * noise, enough, share + noise if self.kind == "maximal" else None
+        # Whether a pattern is maximal, or worth much, can turn on a few sequences.
+        share, is_touchy = (
+            self._least * largest.sequences / sequences,
+            self.by_utility or self.kind == "maximal",
         )
+        stride = 1 if is_touchy else max(1, int(min(share, largest.sequences) // _SUPPORT_IN_A_WALK))
+        share /= stride
+        noise = 0 if is_alone and stride == 1 else share / 10 if self.by_utility else math.sqrt(share)
+        # Some probes will turn out too rare, or give no rule.
+        spare = (1 + min(10 * noise / share, 3) if noise else 1) * (2 if self.is_rules else 1)
+        leaves_under = share + noise if self.kind == "maximal" else None
+        goal = Goal(self.question, share - 1.5 * noise, int(_PROBES[self.kind] * spare), leaves_under)
         bounds, by_utility, target, seed = self.bounds, self.by_utility, self.target, self.seed
         is_rules, number = self.is_rules, largest.number
 
         def probe(shard: Shard) -> list[tuple[list[Pattern], Counts]]:
             if shard.facts.number != number:
                 return []
-            index = index_of(shard.block, bounds, by_utility)
+            part = shard.block if stride == 1 else shard.block.take(slice(None, None, stride))
+            index = index_of(part, bounds, by_utility)
             probes = walk(index, goal, seeds, random.Random(seed))
-            wanted = _with_sides(sample + probes, is_rules) if is_alone else []
-            return [(probes, recount.recount(shard, index, wanted, target))]
+            if not is_alone:
+                return [(probes, {})]
+            index = index if stride == 1 else index_of(shard.block, bounds, by_utility)
+            return [(probes, recount.recount(shard, index, _with_sides(sample + probes, is_rules), target))]
 
         ((probes, counts),) = self.snapshot.shards.flat_map(probe).collect()
         return probes, counts if is_alone else self._count(self._with_sides(sample + probes))
@@ -199,7 +208,7 @@ class _Audit:
         """Whether the pattern belongs in the answer, its kind apart."""
         count = counts[pattern]
         score = count.utility if self.by_utility else count.support
-        if not (pattern and count.support and score >= self.threshold):
+        if not count.support or score < self.threshold:
             return False
         if isinstance(self.question, RuleQuery) and (
             len(pattern) < 2 or count.support < self.question.min_confidence * counts[pattern[:-1]].support
@@ -220,7 +229,7 @@ class _Audit:
         if p_values := [row["p_value"] for _, _, row in sample if "p_value" in row]:
             adjusted = dict(zip(p_values, recount.q_values(self.survey.p_values, p_values), strict=True))
         for _, pattern, row in sample:
-            for column, value in row.items() if pattern and counts[pattern].support else ():
+            for column, value in row.items() if counts[pattern].support else ():
                 if column == "q_value":
                     truth = adjusted.get(row.get("p_value"), value)
                 else:
@@ -240,8 +249,7 @@ class _Audit:
             f"{shown(pattern)} is not {self.kind.replace('generator', 'a generator')}: see {shown(other)}"
             for pattern, others in suspects.items()
             for other in others
-            if other
-            and counts[other].support >= self.threshold
+            if counts[other].support >= self.threshold
             and reference.is_wanted(other, self.question)
             and (self.kind == "maximal" or counts[other].holders == counts[pattern].holders)
         ]

@@ -70,7 +70,9 @@ class Rows(NamedTuple):
         items = steps.flatten()
         refuse(["a pattern has nulls"] if steps.null_count or items.null_count else [])
         coded = items.dictionary_encode()
-        offsets = (np.append(0, each.cumsum()) for each in (pc.list_value_length(steps).to_numpy(), sizes))
+        step_sizes = pc.list_value_length(steps).to_numpy()
+        refuse([] if sizes.all() and step_sizes.all() else ["a pattern or one of its itemsets is empty"])
+        offsets = (np.append(0, each.cumsum()) for each in (step_sizes, sizes))
         if "utility" in columns:
             scores = np.rint(columns["utility"].to_numpy() * UNITS)
         else:
@@ -110,10 +112,11 @@ class Rows(NamedTuple):
             sum(place * weight_of.get(item, 0) for place, itemset in enumerate(each, 1) for item in itemset)
             for each in wanted
         ]
-        offsets = block.sequence_offsets.astype(np.int64)
-        places = np.arange(1, offsets[-1] + 1) - np.repeat(offsets[:-1], np.diff(offsets))
-        own = _sums(_sums(weights[block.codes], block.step_offsets) * places, offsets)
-        alike = pc.is_in(pa.array(own), value_set=pa.array(hashes, pa.int64())).to_numpy(False)
+        offsets, own = block.sequence_offsets.astype(np.int64), weights[block.codes]
+        if len(own) > offsets[-1]:
+            own = np.add.reduceat(own, block.step_offsets[:-1])
+        own *= np.arange(1, len(own) + 1) - np.repeat(offsets[:-1], np.diff(offsets))
+        alike = pc.is_in(np.add.reduceat(own, offsets[:-1]), pa.array(hashes, pa.int64())).to_numpy(False)
         found = defaultdict(list)
         for pattern in self.spelled(np.flatnonzero(alike), items):
             if pattern in wanted:
@@ -149,7 +152,3 @@ def merged(lookups: Iterable[Lookup]) -> Lookup:
         for pattern, rows in lookup.items():
             total[pattern] = (total[pattern] + rows)[:_MOST_RELATIVES]
     return total
-
-
-def _sums(values: Array, offsets: Array) -> Array:
-    return np.diff(np.append(0, values.cumsum())[offsets])
