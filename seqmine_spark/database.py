@@ -1,6 +1,6 @@
 """The sequence database, and the questions it answers."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -15,13 +15,13 @@ from seqmine_spark.analysis.rules import ANTECEDENT, CONFIDENCE, CONSEQUENT
 from seqmine_spark.analysis.utility import high_utility
 from seqmine_spark.analysis.verify import Verification, question_of, require_columns, verify
 from seqmine_spark.engine import job
-from seqmine_spark.engine.events import EventRows, event_rows, sequence_rows
 from seqmine_spark.engine.frames import pattern_frame, remembered_options, with_inherited_limits
 from seqmine_spark.engine.given import as_frame, pattern_column, select
 from seqmine_spark.engine.parcels import tables_of
-from seqmine_spark.engine.scan import Scan, plain_scan
+from seqmine_spark.engine.rows import EventRows
 from seqmine_spark.engine.snapshot import Snapshot, Summary
 from seqmine_spark.errors import OptionError
+from seqmine_spark.ingest.stepping import Stepping
 from seqmine_spark.mining.filters import filter_items
 from seqmine_spark.mining.reach import Reach
 from seqmine_spark.mining.results import PATTERN, SUPPORT, warn_of_no_patterns
@@ -48,7 +48,7 @@ def from_events(df: DataFrame, **options: Any) -> "SequenceDatabase":
     Takes `id_col`, `time_col`, `item_col` and the other fields of `options.EventOptions`.
     """
     checked = EventOptions.of(options)
-    return SequenceDatabase(event_rows(df, checked), checked, lambda: plain_scan(df, checked))
+    return SequenceDatabase(EventRows(df, checked), checked)
 
 
 def from_sequences(df: DataFrame, **options: Any) -> "SequenceDatabase":
@@ -57,17 +57,15 @@ def from_sequences(df: DataFrame, **options: Any) -> "SequenceDatabase":
     Takes `sequence_col` and the other fields of `options.SequenceOptions`. Time is the position.
     """
     checked = SequenceOptions.of(options)
-    return SequenceDatabase(sequence_rows(df, checked), checked)
+    return SequenceDatabase(EventRows(df, checked), checked)
 
 
 class SequenceDatabase:
     """Takes a snapshot of its input at the first question, and answers every question from it."""
 
-    def __init__(
-        self, rows: EventRows, options: DatabaseOptions, scan: Callable[[], Scan | None] = lambda: None
-    ) -> None:
-        rows.scale.at_most("session_gap", options.session_gap)
-        self._rows, self._options, self._scan = rows, options, scan
+    def __init__(self, rows: EventRows, options: DatabaseOptions) -> None:
+        Stepping.of(options, rows.log.axis)
+        self._rows, self._options = rows, options
 
     @property
     def summary(self) -> Summary:
@@ -176,7 +174,7 @@ class SequenceDatabase:
 
     @cached_property
     def _snapshot(self) -> Snapshot:
-        return Snapshot(self._rows, self._options, self._scan())
+        return Snapshot(self._rows, self._options)
 
     def _checked(self, scope: Asked) -> Asked:
         """Refuse, before any data is read, options that do not suit the types of the columns."""

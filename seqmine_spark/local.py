@@ -6,9 +6,9 @@ from typing import Any
 import numba
 import pyarrow as pa
 
+from seqmine_spark.ingest.lists import read_lists
 from seqmine_spark.mining.census import Census
 from seqmine_spark.mining.filters import warn_of_absent_items
-from seqmine_spark.mining.lists import read_lists
 from seqmine_spark.mining.problem import Problem
 from seqmine_spark.mining.reach import Reach, reads_time
 from seqmine_spark.mining.results import LENGTH, SUPPORT, pattern_batches, pattern_schema, warn_of_no_patterns

@@ -4,6 +4,7 @@ import math
 from fractions import Fraction
 from typing import Any, Self
 
+import pyarrow as pa
 from pyspark import keyword_only
 from pyspark.ml.param import Param, Params, TypeConverters
 from pyspark.sql import DataFrame
@@ -11,9 +12,11 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from seqmine_spark.database import from_sequences
-from seqmine_spark.engine.columns import Columns, is_atomic, wrong_type
 from seqmine_spark.engine.failures import own_errors
+from seqmine_spark.engine.source import arrow_field
 from seqmine_spark.errors import OptionError
+from seqmine_spark.ingest.columns import Columns
+from seqmine_spark.ingest.types import innermost, is_atomic
 
 
 def _param(name: str, doc: str, convert: Any) -> Param[Any]:
@@ -92,13 +95,13 @@ class PrefixSpan(Params):
     def findFrequentSequentialPatterns(self, dataset: DataFrame) -> DataFrame:
         """Columns `sequence`, of the input's type, and `freq`."""
         self._check()
-        columns, name = Columns(dataset), self.getSequenceCol()
-        column, kind = columns.find("sequenceCol", name)
-        match kind:
-            case T.ArrayType(elementType=T.ArrayType(elementType=item)) if is_atomic(item):
-                sequences = columns.frame.select(column.alias("sequence")).where(F.isnotnull("sequence"))
-            case _:
-                raise wrong_type("sequenceCol", name, kind, "array<array<T>> of single values")
+        columns = Columns(pa.schema(map(arrow_field, dataset.schema.fields)))
+        columns.find(
+            "sequenceCol", self.getSequenceCol(), _holds_itemsets, "array<array<T>> of single values"
+        )
+        position = columns.paths[0][0]
+        kind = dataset.schema.fields[position].dataType
+        sequences = dataset.select(dataset[position].alias("sequence")).where(F.isnotnull("sequence"))
         # MLlib's share is of all sequences, the empty ones too.
         with own_errors():
             least = math.ceil(Fraction(str(self.getMinSupport())) * sequences.count())
@@ -113,6 +116,11 @@ class PrefixSpan(Params):
         for param in (self.maxPatternLength, self.maxLocalProjDBSize):
             if self.getOrDefault(param) < 1:
                 raise OptionError(f"{param.name} must be at least 1; got {self.getOrDefault(param)}.")
+
+
+def _holds_itemsets(kind: pa.DataType) -> bool:
+    item_type, depth = innermost(kind)
+    return depth == 2 and is_atomic(item_type)
 
 
 def _as_mllib_result(patterns: DataFrame, sequence_type: T.DataType) -> DataFrame:

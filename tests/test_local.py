@@ -3,6 +3,8 @@ import random
 import subprocess
 import sys
 
+import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 
@@ -73,11 +75,40 @@ def test_floats_have_one_zero_and_no_nan():
     assert supports(found) == {((0.0,),): 2}
 
 
-def test_fractional_times_are_rounded_to_millionths():
-    assert local.patterns([["a", "b"]], times=[[0.1, 0.4]], min_count=1, max_gap=0.3).num_rows == 3
+def pairs_found(times, **limits):
+    return supports(local.patterns([["a", "b"]] * len(times), times=times, min_count=1, **limits)).get(
+        (("a",), ("b",)), 0
+    )
 
 
-@pytest.mark.parametrize("sequences", ["ab", [["a", 1]], [[[["a"]]]], 7, [1, 2]])
+def test_times_keep_the_digits_that_they_show():
+    starts = 1.7e12 + np.random.default_rng(0).integers(0, 10**9, 1000)
+    assert pairs_found([[start, start + 1500] for start in starts], min_gap=1500, max_gap=1500) == 1000
+    assert pairs_found([[0.1, 0.4]], max_gap=0.3) == 1
+    assert pairs_found(np.array([[1000.1, 1000.4]], np.float32), min_gap=0.3, max_gap=0.3) == 1
+    with pytest.raises(OptionError, match="time_bucket"):
+        pairs_found([[1, 2]], time_bucket=1e-7)
+
+
+@pytest.mark.parametrize(("limit", "pairs"), [("max_gap", 0), ("max_span", 0), ("min_gap", 1)])
+def test_limits_hold_for_times_that_are_far_apart(limit, pairs):
+    assert pairs_found([[-(2**63), 5]], **{limit: 10}) == pairs
+
+
+@pytest.mark.parametrize(
+    "sequences",
+    [
+        "ab",
+        ["a b", "a c"],
+        [["a", 1]],
+        [[[["a"]]]],
+        7,
+        [1, 2],
+        {"u": ["a"]},
+        [{"a", "b"}],
+        pd.DataFrame({"ab": [1]}),
+    ],
+)
 def test_what_is_no_list_of_sequences_is_refused(sequences):
     with pytest.raises(InputError, match="Give a list of sequences"):
         local.patterns(sequences, min_count=1)

@@ -9,8 +9,8 @@ import seqmine_spark as sm
 from benchmarks.bench import row, table, target, timed
 from benchmarks.sessions import session
 from benchmarks.untuned import generated
+from seqmine_spark.ingest.lists import read_lists
 from seqmine_spark.mining.census import Census
-from seqmine_spark.mining.lists import read_lists
 from seqmine_spark.mining.modes import prepare
 from seqmine_spark.mining.planning import plan
 from seqmine_spark.mining.problem import Problem

@@ -11,9 +11,9 @@ from pyspark.sql import types as T
 
 from seqmine_spark.engine import job
 from seqmine_spark.engine.frames import pattern_field
-from seqmine_spark.engine.shards import Shard
 from seqmine_spark.engine.snapshot import Snapshot
 from seqmine_spark.errors import InputError, TooManyPatternsError
+from seqmine_spark.ingest.shards import Shard
 from seqmine_spark.kernels.jit import Array
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.filters import as_value

@@ -9,9 +9,9 @@ from pyspark.sql import types as T
 
 from seqmine_spark.engine.frames import id_schema
 from seqmine_spark.engine.given import Given, one_table
-from seqmine_spark.engine.shards import Shard
 from seqmine_spark.engine.snapshot import Snapshot
 from seqmine_spark.errors import InputError
+from seqmine_spark.ingest.shards import Shard
 from seqmine_spark.kernels.jit import Array
 from seqmine_spark.mining.arrays import offsets_of, sort_order
 from seqmine_spark.mining.lists import as_lists

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from seqmine_spark.engine.counting import count_each
 from seqmine_spark.engine.frames import id_schema, pattern_field, pattern_schema
 from seqmine_spark.engine.given import Given, given_groups
-from seqmine_spark.engine.shards import Shard
+from seqmine_spark.engine.rows import data_type
 from seqmine_spark.engine.snapshot import Snapshot
+from seqmine_spark.ingest.shards import Shard
+from seqmine_spark.ingest.ticks import TimeAxis
 from seqmine_spark.mining.arrays import bundled, offsets_of
 from seqmine_spark.mining.counting import count_given
 from seqmine_spark.mining.lists import as_lists
@@ -43,18 +44,17 @@ def support(snapshot: Snapshot, patterns: DataFrame, options: Matching) -> DataF
 
 
 def match(snapshot: Snapshot, patterns: DataFrame, options: Matching) -> DataFrame:
-    reach = Reach.of(options, snapshot.rows.scale)
+    reach, axis = Reach.of(options, snapshot.rows.scale), snapshot.rows.log.axis
     schema = id_schema(snapshot, pattern_field(PATTERN, snapshot.rows.item_type, options))
-    schema.add(TIMES, T.ArrayType(T.LongType()))
+    schema.add(TIMES, T.ArrayType(data_type(axis.type)))
     pairs = snapshot.shards.pairs(given_groups(snapshot, patterns)[0])
-    rows = pairs.to_rows(
-        lambda pair: _match_batches(pair[0], pair[1][1], reach, options, schema.names), schema
+    return pairs.to_rows(
+        lambda pair: _match_batches(pair[0], pair[1][1], reach, axis, options, schema.names), schema
     )
-    return rows.withColumn(TIMES, F.transform(TIMES, lambda ticks: snapshot.rows.timed.axis.restore(ticks)))
 
 
 def _match_batches(
-    shard: Shard, given: Given, reach: Reach, options: Matching, names: list[str]
+    shard: Shard, given: Given, reach: Reach, axis: TimeAxis, options: Matching, names: list[str]
 ) -> Iterator[pa.RecordBatch]:
     for ids, block in shard.split(options.task_memory):
         matcher = Matcher(block, given.items, reach)
@@ -72,6 +72,6 @@ def _match_batches(
             columns = [
                 *ids.take(pa.array(np.concatenate(sequences))).columns,
                 patterns.take(np.repeat(np.arange(len(nodes)), repeats)),
-                pa.ListArray.from_arrays(offsets_of(sizes).view(np.int32), times),
+                pa.ListArray.from_arrays(offsets_of(sizes).view(np.int32), axis.restore(times)),
             ]
             yield from pa.table(columns, names).to_batches(_ROWS_IN_A_BATCH)

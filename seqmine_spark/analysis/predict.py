@@ -11,9 +11,9 @@ from pyspark.sql import types as T
 from seqmine_spark.analysis.rules import ANTECEDENT, CONFIDENCE, CONSEQUENT
 from seqmine_spark.engine.frames import id_schema, pattern_field
 from seqmine_spark.engine.given import Given, one_table
-from seqmine_spark.engine.shards import Shard
 from seqmine_spark.engine.snapshot import Snapshot
 from seqmine_spark.errors import InputError
+from seqmine_spark.ingest.shards import Shard
 from seqmine_spark.kernels.jit import Array
 from seqmine_spark.mining.forecast import Rules, best_firing
 from seqmine_spark.mining.lists import as_lists

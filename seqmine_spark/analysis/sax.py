@@ -3,22 +3,29 @@
 from statistics import NormalDist
 from typing import Any
 
-from pyspark.sql import Column, DataFrame, Window, WindowSpec
-from pyspark.sql import functions as F
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
 
-from seqmine_spark.engine.columns import Columns
-from seqmine_spark.engine.events import ITEM, find_ids
-from seqmine_spark.engine.failures import own_errors
-from seqmine_spark.engine.number_text import as_double
-from seqmine_spark.engine.times import TIME, read_time
+from seqmine_spark.engine.rows import struct_type
+from seqmine_spark.engine.snapshot import cores_of
+from seqmine_spark.engine.source import SparkSource
+from seqmine_spark.engine.storage import Storage
 from seqmine_spark.errors import OptionError, warn
+from seqmine_spark.ingest.columns import Columns
+from seqmine_spark.ingest.events import ITEM, VALUE, Layout, find_ids, find_numbers
+from seqmine_spark.ingest.log import EventLog
+from seqmine_spark.ingest.scattering import Pile, piled, piles_for
+from seqmine_spark.ingest.ticks import TimeAxis
+from seqmine_spark.ingest.times import TIME, TimeColumns
+from seqmine_spark.kernels.jit import Array
+from seqmine_spark.mining.arrays import changes, owners, ranges, run_offsets, sort_order
 from seqmine_spark.options import EventOptions, SaxOptions
 from seqmine_spark.options.base import refuse_unknown
 from seqmine_spark.options.sax import LETTERS
+from seqmine_spark.stages import stage
 
 SERIES_OPTIONS = ["id_col", "time_col", "time_format", "time_unit"]
-
-_VALUE = "value"
 _PARTS_OF_A_UNIT = 1e9
 
 
@@ -36,93 +43,77 @@ def sax(df: DataFrame, **options: Any) -> DataFrame:
     """
     refuse_unknown(options, SERIES_OPTIONS + SaxOptions.names())
     series, symbols = EventOptions.among(options), SaxOptions.among(options)
-    if ITEM in (name.casefold() for name in (*series.id_col, series.time_col)):
+    if ITEM in (name.casefold() for name in (*series.id_col, *series.time_col)):
         raise OptionError(f"sax adds a column named {ITEM}. Rename your column of that name.")
-
-    columns = Columns(df)
-    ids, _ = find_ids(columns, series.id_col)
-    time, time_type = columns.find("time_col", series.time_col)
-    selected = ids | {TIME: time, _VALUE: as_double(columns, "value_col", symbols.value_col)}
-    points = read_time(
-        columns.frame.select(*(column.alias(name) for name, column in selected.items())),
-        time_type,
-        series.time_col,
-        time_format=series.time_format,
-        time_unit=series.time_unit,
-    )
-    return _symbols(_complete(points.frame), list(ids), symbols).select(
-        *(F.col(fixed).alias(name) for fixed, name in zip(ids, series.id_col, strict=True)),
-        points.axis.restore(F.col(TIME)).alias(series.time_col),
-        ITEM,
-    )
-
-
-def _complete(points: DataFrame) -> DataFrame:
-    points = points.withColumn(_VALUE, F.when(F.abs(_VALUE) < float("inf"), F.col(_VALUE)))
-    lacks_something = F.greatest(*(F.isnull(name) for name in points.columns))
-    with own_errors():
-        left_out = points.where(lacks_something).count()
+    source = SparkSource(df, Storage(None))
+    columns = Columns(source.schema)
+    ids, time = find_ids(columns, series.id_col), TimeColumns.of(columns, series, source.time_zone)
+    values = find_numbers(columns, "value_col", symbols.value_col)
+    log = EventLog(source, columns, Layout(ids, time, numbers={VALUE: values}))
+    (points, count), axis = log.take(), log.axis
+    schema = pa.schema([*log.id_fields, (axis.name, axis.type), (ITEM, pa.string())])
+    piles = piled(points, piles_for(count, cores_of(source.spark)), longest_id=None)
+    kept = piles.map(lambda pile: _symbols(pile, axis, symbols, schema.names)).keep()
+    with stage("read"):
+        left_out = sum(kept.map(lambda pair: pair[1]).collect())
     if left_out:
-        message = f"sax left out {left_out:,} rows without an id, a time or a finite value."
-        warn(message)
-    return points.where(~lacks_something)
+        warn(f"sax left out {left_out:,} rows without an id, a time or a finite value.")
+    return kept.to_rows(lambda pair: pair[0].to_batches(), struct_type(schema))
 
 
-def _symbols(points: DataFrame, ids: list[str], options: SaxOptions) -> DataFrame:
-    # The windows over points share this order, so that Spark sorts once.
-    in_order = Window.partitionBy(*ids).orderBy(TIME, _VALUE)
-    points = points.withColumn("segment", F.floor((F.row_number().over(in_order) - 1) / options.segment))
+def _symbols(pile: Pile, axis: TimeAxis, options: SaxOptions, names: list[str]) -> tuple[pa.Table, int]:
+    """Also gives the number of rows that were left out."""
+    times, values = pile.rows[TIME].to_numpy(), pile.rows[VALUE].to_numpy()
+    rows = np.flatnonzero(np.isfinite(values))
+    left_out = pile.left_out.total() + len(values) - len(rows)
+    rows = rows[sort_order(pile.owners[rows], times[rows])]
+    if not changes(pile.owners[rows], times[rows]).all():
+        rows = rows[np.lexsort((values[rows], np.cumsum(changes(pile.owners[rows], times[rows]))))]
+    series, values = run_offsets(changes(pile.owners[rows])), values[rows]
+    places = np.arange(len(rows)) - series[owners(series)]
+    segments = run_offsets(places % min(options.segment, len(rows) + 1) == 0)
+    firsts = segments[:-1]
     if options.alphabet is not None:
-        segments = _averaged(_normalised(points, in_order), ids)
+        means = _means(_normalised(values, series), segments)
         breakpoints = [NormalDist().inv_cdf(n / options.alphabet) for n in range(1, options.alphabet)]
     else:
-        segments = _changes(_averaged(points, ids), ids)
+        follows = places[firsts] > 0
+        means, firsts = np.diff(_means(values, segments), prepend=0)[follows], firsts[follows]
         breakpoints = [float(cut) for cut in options.deltas or ()]
-    levels = segments.withColumn(_VALUE, _rounded(F.col(_VALUE))).withColumn("level", _level(breakpoints))
-    return levels.withColumn(ITEM, _named(F.col("level"), len(breakpoints), options.isax))
+    symbols = _named(np.searchsorted(breakpoints, _rounded(means), "right"), len(breakpoints), options.isax)
+    rows = np.repeat(rows[firsts], len(breakpoints).bit_length() if options.isax else 1)
+    return pa.table([*pile.ids(rows).columns, axis.restore(times[rows]), symbols], names), left_out
 
 
-def _normalised(points: DataFrame, in_order: WindowSpec) -> DataFrame:
-    whole = in_order.rowsBetween(Window.unboundedPreceding, Window.unboundedFollowing)
-    value, least, width, mean, deviation = map(F.col, (_VALUE, "least", "width", "mean", "deviation"))
-    points = points.withColumns({"least": F.min(value).over(whole), "most": F.max(value).over(whole)})
+def _means(values: Array, runs: Array) -> Array:
+    means: Array = np.bincount(owners(runs), values, len(runs) - 1) / np.diff(runs)
+    return means
+
+
+def _normalised(values: Array, series: Array) -> Array:
+    if not len(values):
+        return values
+    owner, starts = owners(series), series[:-1]
+    least = np.minimum.reduceat(values, starts)
+    width = np.maximum.reduceat(values, starts) - least
     # From 0 to 1, a constant series is exactly 0, an offset costs no precision, and no square overflows.
-    points = points.withColumn("width", F.col("most") - least)
-    points = points.withColumn("scaled", F.when(width > 0, (value - least) / width).otherwise(0.0))
-    points = points.withColumns(
-        {"mean": F.avg("scaled").over(whole), "deviation": F.stddev_pop("scaled").over(whole)}
-    )
-    return points.withColumn(
-        _VALUE, F.when(deviation > 0, (F.col("scaled") - mean) / deviation).otherwise(0.0)
-    )
+    scaled = (values - least[owner]) / np.where(width > 0, width, 1)[owner]
+    scaled -= _means(scaled, series)[owner]
+    deviations = np.sqrt(_means(scaled**2, series))
+    scores: Array = scaled / np.where(deviations > 0, deviations, 1)[owner]
+    return scores
 
 
-def _averaged(points: DataFrame, ids: list[str]) -> DataFrame:
-    return points.groupBy(*ids, "segment").agg(F.min(TIME).alias(TIME), F.avg(_VALUE).alias(_VALUE))
+def _rounded(values: Array) -> Array:
+    """Sums differ in their last bits from what is on paper, which must not cross a breakpoint."""
+    is_small = abs(values) < 2**53 / _PARTS_OF_A_UNIT
+    return np.where(is_small, np.rint(values * is_small * _PARTS_OF_A_UNIT) / _PARTS_OF_A_UNIT, values)
 
 
-def _rounded(value: Column) -> Column:
-    """Sums differ in their last bits with the order of adding, which must not cross a breakpoint."""
-    return F.when(
-        F.abs(value) < 2**53 / _PARTS_OF_A_UNIT, F.rint(value * _PARTS_OF_A_UNIT) / _PARTS_OF_A_UNIT
-    ).otherwise(value)
-
-
-def _level(breakpoints: list[float]) -> Column:
-    level = F.when(F.col(_VALUE) < breakpoints[0], 0)
-    for number, cut in enumerate(breakpoints[1:], start=1):
-        level = level.when(F.col(_VALUE) < cut, number)
-    return level.otherwise(len(breakpoints))
-
-
-def _changes(segments: DataFrame, ids: list[str]) -> DataFrame:
-    before = F.lag(_VALUE).over(Window.partitionBy(*ids).orderBy("segment"))
-    return segments.withColumn(_VALUE, F.col(_VALUE) - before).where(F.col("segment") > 0)
-
-
-def _named(level: Column, highest: int, isax: bool) -> Column:
+def _named(levels: Array, highest: int, isax: bool) -> pa.Array:
+    """A letter for each level or, with `isax`, each prefix of its bits."""
     if not isax:
-        return F.lit(LETTERS).substr(level + 1, F.lit(1))
+        return pa.array(list(LETTERS)).take(levels)
     width = highest.bit_length()
-    bits = F.lpad(F.bin(level), width, "0")
-    return F.explode(F.array(*(bits.substr(1, size) for size in range(1, width + 1))))
+    prefixes = [f"{level:0{width}b}"[:size] for level in range(highest + 1) for size in range(1, width + 1)]
+    return pa.array(prefixes).take(ranges(levels * width, (levels + 1) * width))

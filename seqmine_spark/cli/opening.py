@@ -29,20 +29,20 @@ def open_database(spark: SparkSession, checked: Checked) -> "sm.SequenceDatabase
 def _from_series(
     spark: SparkSession, source: InputOptions, events: EventOptions, symbols: SaxOptions
 ) -> "sm.SequenceDatabase":
-    rows = read_rows(spark, source, [*events.id_col, events.time_col, symbols.value_col])
+    rows = read_rows(spark, source, [*events.id_col, *events.time_col, symbols.value_col])
     events = _with_unit(events, rows)
     series = {name: getattr(events, name) for name in SERIES_OPTIONS}
     frame = sm.sax(rows.frame, **series, **symbols.given())
     return sm.from_events(
-        frame, **dataclasses.replace(events, time_format=None).given()
+        frame, **dataclasses.replace(events, time_col=events.time_col[:1], time_format=None).given()
     )  # sax has read the text
 
 
 def _with_unit(events: EventOptions, rows: Rows) -> EventOptions:
-    if events.time_col.lower() not in map(str.lower, rows.nanosecond_columns):
+    if len(events.time_col) > 1 or events.time_col[0].lower() not in map(str.lower, rows.nanosecond_columns):
         return events
     if events.time_format or events.time_unit not in (None, "ns"):
-        raise OptionError(f"{events.time_col} holds timestamps. Leave time_format and time_unit out.")
+        raise OptionError(f"{events.time_col[0]} holds timestamps. Leave time_format and time_unit out.")
     return dataclasses.replace(events, time_unit="ns")
 
 

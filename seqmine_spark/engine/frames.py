@@ -8,8 +8,8 @@ from pyspark.sql import DataFrame
 from pyspark.sql import types as T
 
 from seqmine_spark.engine.job import Found
-from seqmine_spark.engine.shards import SESSION
 from seqmine_spark.engine.snapshot import Snapshot
+from seqmine_spark.ingest.shards import SESSION
 from seqmine_spark.mining.results import LENGTH, PATTERN, RELATIVE_SUPPORT, SUPPORT, pattern_batches
 from seqmine_spark.options import Limits, Options
 from seqmine_spark.options.values import duration_text

@@ -14,12 +14,12 @@ from pyspark.sql import types as T
 from seqmine_spark.engine.parcels import Parcels, tables_of
 from seqmine_spark.engine.snapshot import Snapshot
 from seqmine_spark.errors import InputError
+from seqmine_spark.ingest.lists import read_lists
 from seqmine_spark.kernels.jit import Array
 from seqmine_spark.mining.arrays import groups as groups_of
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.guide import Guide
 from seqmine_spark.mining.hashing import hashes, spread
-from seqmine_spark.mining.lists import read_lists
 from seqmine_spark.mining.results import PATTERN
 from seqmine_spark.mining.tree import Tree
 from seqmine_spark.options import StepOptions

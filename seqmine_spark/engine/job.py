@@ -10,9 +10,9 @@ from seqmine_spark.engine import large, tasks
 from seqmine_spark.engine.gsp import level_by_level
 from seqmine_spark.engine.kinds import of_kind
 from seqmine_spark.engine.parcels import Parcels
-from seqmine_spark.engine.shards import Shard
 from seqmine_spark.engine.snapshot import Snapshot
 from seqmine_spark.engine.tasks import Projection
+from seqmine_spark.ingest.shards import Shard
 from seqmine_spark.mining import top
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.census import Census

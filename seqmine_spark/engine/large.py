@@ -8,10 +8,10 @@ import numpy as np
 from seqmine_spark.engine import tasks
 from seqmine_spark.engine.counting import summed
 from seqmine_spark.engine.parcels import Parcels
-from seqmine_spark.engine.shards import Facts
 from seqmine_spark.engine.snapshot import largest
 from seqmine_spark.engine.splitting import by_splitting
 from seqmine_spark.engine.tasks import Candidates, NumberedBlocks
+from seqmine_spark.ingest.shards import Facts
 from seqmine_spark.mining import kinds
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.counting import count, total

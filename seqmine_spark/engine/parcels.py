@@ -140,4 +140,4 @@ def tables_of(frame: DataFrame, storage: Storage | None = None) -> Parcels[pa.Ta
 def as_tables(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
     """Spark's batches are small, and NumPy charges by the call."""
     for bundle in bundled(filter(len, batches), lambda batch: batch.nbytes, _BYTES_IN_A_TABLE):
-        yield pa.Table.from_batches(bundle).combine_chunks()
+        yield pa.Table.from_batches(bundle)

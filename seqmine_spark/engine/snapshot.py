@@ -3,28 +3,27 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import pyarrow as pa
+from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
-from seqmine_spark.engine.events import EventRows, id_name
 from seqmine_spark.engine.failures import own_errors
 from seqmine_spark.engine.parcels import Parcels
-from seqmine_spark.engine.scan import Scan
-from seqmine_spark.engine.shards import Facts, Shard, assemble, scatter
-from seqmine_spark.engine.storage import Storage
+from seqmine_spark.engine.rows import EventRows
 from seqmine_spark.errors import InputError, warn
+from seqmine_spark.ingest import scattering
+from seqmine_spark.ingest.shards import Facts, Shard, assemble
+from seqmine_spark.ingest.stepping import Stepping
 from seqmine_spark.mining.census import Census
 from seqmine_spark.mining.filters import watched_items
 from seqmine_spark.mining.hashing import spread
 from seqmine_spark.options import DatabaseOptions, Query
 from seqmine_spark.stages import log, stage
 
-ROWS_IN_A_SHARD = 2_000_000
-_FEWEST_ROWS_IN_A_SHARD = 750_000
 _SHARDS_FOR_A_COUNTER = 16
 
 
@@ -47,18 +46,13 @@ class _Count(NamedTuple):
 
 
 class Snapshot:
-    def __init__(self, rows: EventRows, options: DatabaseOptions, scan: Scan | None = None) -> None:
+    def __init__(self, rows: EventRows, options: DatabaseOptions) -> None:
         self.rows, self.has_sessions = rows, options.session_gap is not None
-        ids = [id_name(position) for position in range(len(rows.id_fields))]
-        gap, collapse = rows.scale.at_most("session_gap", options.session_gap), options.collapse_repeats
-        storage = Storage(options.checkpoint_dir)
-        row_count, self.cores = (
-            (scan.rows, rows.spark.sparkContext.defaultParallelism) if scan else _measure(rows)
-        )
-        self.size = size = _shards_for(row_count, self.cores)
-        tables = scan.tables(rows.spark, storage, size) if scan else rows.timed.tables(storage)
-        pieces = tables.flat_map(lambda table: scatter(table, ids, size))
-        self._read = pieces.group(size, lambda number, pile: assemble(number, pile, ids, gap, collapse))
+        stepping, (tables, events) = Stepping.of(options, rows.log.axis), rows.log.take()
+        self.cores = cores_of(rows.spark)
+        self.size = scattering.piles_for(events, self.cores)
+        piles = scattering.piled(tables, self.size, scattering.MAX_EVENTS_OF_AN_ID)
+        self._read = piles.map(lambda pile: _marked(assemble(pile, stepping)))
         self._facts: list[Facts] | None = None
         self._distinct = 0
 
@@ -114,21 +108,24 @@ def largest(facts: list[Facts]) -> Facts:
     return max(facts, key=lambda shard: shard.sequences)
 
 
-def _shards_for(rows: int, cores: int) -> int:
-    """Enough to bound a shard's size and, if there are rows enough, to fill whole waves of tasks."""
-    needed = max(1, math.ceil(rows / ROWS_IN_A_SHARD))
-    return max(needed, min(-(-needed // cores) * cores, rows // _FEWEST_ROWS_IN_A_SHARD))
+def cores_of(spark: SparkSession) -> int:
+    """Connect does not tell."""
+    if type(spark).__module__.startswith("pyspark.sql.connect"):
+        with own_errors():
+            return (
+                int(
+                    spark.range(1 << 14)
+                    .select(F.spark_partition_id().alias("core"))
+                    .agg(F.max("core"))
+                    .collect()[0][0]
+                )
+                + 1
+            )
+    return spark.sparkContext.defaultParallelism
 
 
-def _measure(rows: EventRows) -> tuple[int, int]:
-    """The number of rows, which only sizes the shards, and of cores, which Connect does not tell."""
-    known = rows.timed.count
-    marks = rows.spark.range(1 << 14).select(F.lit(0).alias("row"), F.spark_partition_id().alias("core"))
-    if known is None:
-        marks = marks.union(rows.timed.source.select(F.lit(1), F.lit(0)))
-    with stage("measure"), own_errors():
-        counted, last_core = marks.agg(F.sum("row"), F.max("core")).collect()[0]
-    return known or counted, last_core + 1
+def _marked(shard: Shard) -> Shard:
+    return replace(shard, facts=shard.facts._replace(fingerprint=shard.fingerprint()))
 
 
 def _count(shard: Shard, counters: int) -> Iterator[tuple[int, _Count]]:

@@ -8,9 +8,9 @@ import numpy as np
 from seqmine_spark.engine import tasks
 from seqmine_spark.engine.counting import summed
 from seqmine_spark.engine.parcels import Parcels
-from seqmine_spark.engine.snapshot import ROWS_IN_A_SHARD
 from seqmine_spark.engine.tasks import Candidates, NumberedBlocks, Projection, in_order
 from seqmine_spark.errors import TooManyPatternsError
+from seqmine_spark.ingest.scattering import ROWS_IN_A_SHARD
 from seqmine_spark.kernels.jit import Array
 from seqmine_spark.mining.arrays import slices
 from seqmine_spark.mining.block import Block

@@ -13,6 +13,8 @@ A token is `2 * item + joins`. A pattern is a run of tokens too.
 
 from typing import NamedTuple
 
+import numpy as np
+
 from seqmine_spark.kernels.jit import Array, fields, inlined, kernel, wide
 
 JOINS = 1
@@ -62,12 +64,12 @@ def first_beyond(
 
     Returns whether any step has one within its sequence.
     """
-    binds = False
+    binds, most = False, np.uint64(limit)  # unsigned, since two times may be 2^63 or more apart
     for sequence in range(len(sequence_offsets) - 1):
         later, end = 0, wide(sequence_offsets[sequence + 1])
         for step in range(wide(sequence_offsets[sequence]), end):
             later = max(later, step + 1)
-            while later < end and arrival[later] - departure[step] <= limit:
+            while later < end and np.uint64(arrival[later]) - np.uint64(departure[step]) <= most:
                 later += 1
             beyond[step] = later
             binds |= later < end

@@ -1,7 +1,6 @@
 """From events to a block: cut sessions on raw time, bucket, merge, collapse."""
 
 import dataclasses
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -23,8 +22,7 @@ from seqmine_spark.mining.block import Block
 _ALWAYS_SMALL = 1 << 16
 
 
-@dataclass(frozen=True)
-class Events:
+class Events(NamedTuple):
     """One entry for each item, in any order and without nulls."""
 
     owners: Array
@@ -43,15 +41,10 @@ class Built(NamedTuple):
     """Where each sequence starts in `rows`."""
 
 
-def without_nan(values: pa.Array) -> pa.Array:
-    """NaN becomes null, and -0.0 becomes 0.0."""
-    if not pa.types.is_floating(values.type):
-        return values
-    return pc.if_else(pc.is_nan(values), None, pc.add(values, pa.scalar(0, values.type)))
-
-
 def encode(values: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, Array]:
     """An ascending dictionary, which may hold unused values, and each value's place in it."""
+    if pa.types.is_dictionary(values.type):
+        return _recoded(values.chunks if isinstance(values, pa.ChunkedArray) else [values], values.type)
     if pa.types.is_signed_integer(values.type) and len(values) and not values.null_count:
         numbers = values.to_numpy()
         low, high = int(numbers.min()), int(numbers.max())
@@ -64,6 +57,18 @@ def encode(values: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, Array]:
     places = np.empty(len(order), np.uint32)
     places[order.to_numpy()] = np.arange(len(order))
     return encoded.dictionary.take(order), places[encoded.indices.to_numpy()]
+
+
+def _recoded(chunks: list[pa.DictionaryArray], kind: pa.DictionaryType) -> tuple[pa.Array, Array]:
+    """Only the chunks' dictionaries are hashed and sorted."""
+    null = pa.nulls(any(chunk.null_count for chunk in chunks), kind.value_type)
+    dictionaries = [chunk.dictionary for chunk in chunks]
+    distinct, places = encode(pa.chunked_array([*dictionaries, null]))
+    codes, start = [np.empty(0, np.uint32)], 0
+    for chunk in chunks:
+        codes.append(places[start:][chunk.indices.fill_null(-1).to_numpy()])
+        start += len(chunk.dictionary)
+    return distinct, np.concatenate(codes)
 
 
 def build(events: Events, session_gap: int | None, collapse_repeats: bool) -> Built:
@@ -120,4 +125,7 @@ def _collapsed(block: Block) -> Block:
 
 
 def _sums(groups: Array, values: Array) -> Array:
-    return np.bincount(groups, values).astype(np.float64)
+    """The same whatever the order of the values, which matters from three on."""
+    order, crowded = np.arange(len(groups)), np.flatnonzero(np.bincount(groups)[groups] > 2)
+    order[crowded] = crowded[np.argsort(values[crowded])]
+    return np.bincount(groups[order], values[order]).astype(np.float64)

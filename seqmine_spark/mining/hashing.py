@@ -11,6 +11,8 @@ def hashes(columns: list[pa.Array]) -> Array:
     """64 bits for each row of columns without nulls."""
     states = np.zeros(len(columns[0]), np.uint64)
     for column in columns if len(states) else ():
+        if pa.types.is_dictionary(column.type):
+            column = pa.array(hashes([column.dictionary])).take(column.indices)
         stir(*_as_bytes(column), states)
     return states * np.uint64(0xBF58476D1CE4E5B9)
 

@@ -46,7 +46,12 @@ class EventOptions(DatabaseOptions):
     id_col: tuple[str, ...] = option(
         values.text, "Column, or columns, that name a sequence.", default="sequence_id", many=True
     )
-    time_col: str = option(values.text, "Column of timestamps, dates, numbers or date text.", default="time")
+    time_col: tuple[str, ...] = option(
+        values.text,
+        "Column of timestamps, dates, numbers or date text; or two columns, a date and a clock.",
+        default="time",
+        many=True,
+    )
     time_format: str | None = option(values.text, "Spark datetime pattern of date text, such as dd/MM/yyyy.")
     time_unit: str | None = option(
         values.one_of("s", "ms", "us", "ns"), "Read a numeric time as this unit since 1970: s, ms, us or ns."
@@ -57,10 +62,16 @@ class EventOptions(DatabaseOptions):
         default="item",
         many=True,
     )
-    tie_col: str | None = option(values.text, "Column that orders events of equal time.")
+    tie_col: tuple[str, ...] | None = option(
+        values.text, "Column, or columns, that order events of equal time.", many=True
+    )
     utility_col: str | None = option(values.text, "Column with the worth of each event, for high_utility.")
 
     def check(self) -> None:
+        if len(self.time_col) > 2 or (len(self.time_col) == 2 and self.time_unit):
+            raise OptionError(
+                "time_col is one column or, without time_unit, a date and a clock. Name no more."
+            )
         if self.time_format and self.time_unit:
             raise OptionError("time_format reads text and time_unit reads numbers. Give only one of them.")
         if self.session_gap is not None and "session" in self.id_col:

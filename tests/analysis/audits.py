@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from seqmine_spark.analysis.verify import verify
-from seqmine_spark.engine.shards import Facts
+from seqmine_spark.ingest.shards import Facts
 from seqmine_spark.mining.block import Block
 from seqmine_spark.options.time_scale import WHOLE_NUMBERS
 

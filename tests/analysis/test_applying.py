@@ -9,7 +9,7 @@ from pyspark.sql import functions as F
 
 import seqmine_spark as sm
 from seqmine_spark import reference
-from seqmine_spark.engine import given, snapshot
+from seqmine_spark.engine import given
 from seqmine_spark.options import Query
 from tests.cases import supports
 from tests.strategies import random_limits, random_log
@@ -32,7 +32,7 @@ class World:
         labelled = [(*row, "odd" if row[0] % 2 else "even") for row in rows]
         events = spark.createDataFrame(labelled, "sequence_id int, time long, item string, parity string")
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(snapshot, "ROWS_IN_A_SHARD", 80 if seed == 3 else 1000)
+            patch.setattr("seqmine_spark.ingest.scattering.ROWS_IN_A_SHARD", 80 if seed == 3 else 1000)
             self.db = sm.from_events(events, label_col="parity", **building)
             self.result = self.db.patterns(**self.options)
         self.patterns = list(reference.mine(self.sequences, self.query, self.bounds))

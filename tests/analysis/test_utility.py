@@ -4,7 +4,7 @@ import pytest
 
 import seqmine_spark as sm
 from seqmine_spark import reference
-from seqmine_spark.engine import large, snapshot
+from seqmine_spark.engine import large
 from seqmine_spark.options import Scope
 from tests.strategies import random_log
 
@@ -27,7 +27,9 @@ def test_agrees_with_the_reference(spark, monkeypatch, asked, strategy):
         for log in range(6)
         for row in random_log(rng).rows(rng)
     ]
-    monkeypatch.setattr(snapshot, "ROWS_IN_A_SHARD", 1000 if strategy == "whole" else 60)
+    monkeypatch.setattr(
+        "seqmine_spark.ingest.scattering.ROWS_IN_A_SHARD", 1000 if strategy == "whole" else 60
+    )
     if strategy == "two passes":
         monkeypatch.setattr(large, "LEAST_LOCAL_THRESHOLD", 0)
         monkeypatch.setattr(large, "by_splitting", None)

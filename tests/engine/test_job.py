@@ -36,7 +36,7 @@ def test_known_case(spark, case):
 def test_random_queries_agree_with_the_reference_under_any_partitioning(spark, monkeypatch, seed):
     rng = random.Random(seed)
     rows, building = larger_log(rng, 2), random_step_options(rng)
-    monkeypatch.setattr(snapshot, "ROWS_IN_A_SHARD", rng.choice([20, 1000]))
+    monkeypatch.setattr("seqmine_spark.ingest.scattering.ROWS_IN_A_SHARD", rng.choice([20, 1000]))
     monkeypatch.setattr(snapshot, "_SHARDS_FOR_A_COUNTER", 2)
     monkeypatch.setattr(tasks, "_SHORTEST_TASK", 1)
     events = spark.createDataFrame(rows, SCHEMA).repartition(rng.randint(1, 3))
@@ -51,7 +51,7 @@ def test_random_queries_agree_with_the_reference_under_any_partitioning(spark, m
 def test_data_beyond_task_memory_gives_the_same_answers(spark, monkeypatch, strategy):
     rng = random.Random(strategy)
     rows = [row[:3] for row in larger_log(rng, 8)]
-    monkeypatch.setattr(snapshot, "ROWS_IN_A_SHARD", 90)
+    monkeypatch.setattr("seqmine_spark.ingest.scattering.ROWS_IN_A_SHARD", 90)
     db = sm.from_events(spark.createDataFrame(rows, "sequence_id int, time long, item string"))
     memory = "6k"
     if strategy == "two passes":
@@ -71,7 +71,24 @@ def test_data_beyond_task_memory_gives_the_same_answers(spark, monkeypatch, stra
 @pytest.mark.parametrize("algorithm", ["gsp", "cm-spade"])
 def test_named_algorithms_run_on_spark(spark, monkeypatch, algorithm):
     rows = [row[:3] for row in larger_log(random.Random(algorithm), 3)]
-    monkeypatch.setattr(snapshot, "ROWS_IN_A_SHARD", 60)
+    monkeypatch.setattr("seqmine_spark.ingest.scattering.ROWS_IN_A_SHARD", 60)
     db = sm.from_events(spark.createDataFrame(rows, "sequence_id int, time long, item string"))
     query = {"min_count": 4, "min_length": 2}
     assert supports(db.patterns(algorithm=algorithm, **query)) == expected(rows, query)
+
+
+def test_many_shards_and_groups(spark, monkeypatch):
+    """Counts are then summed by several tasks, and kinds and rules are settled in several groups."""
+    rows = [row[:3] for row in larger_log(random.Random(0), 8)]
+    monkeypatch.setattr("seqmine_spark.ingest.scattering.ROWS_IN_A_SHARD", 60)
+    monkeypatch.setattr("seqmine_spark.engine.counting._BLOCKS_FOR_A_SUMMER", 2)
+    monkeypatch.setattr("seqmine_spark.mining.kinds._LEAST_ROOM", 16)
+    monkeypatch.setattr("seqmine_spark.analysis.rules.PATTERNS_IN_A_GROUP", 20)
+    db = sm.from_events(spark.createDataFrame(rows, "sequence_id int, time long, item string"))
+    for query in ({"min_count": 6, "kind": "maximal"}, {"top_k": 20}):
+        assert supports(db.patterns(task_memory="6k", **query)) == expected(rows, query), query
+    sequences = list(reference.build_sequences(rows).values())
+    rules = reference.rules(sequences, Query(min_count=6), reference.Bounds())
+    assert sorted(row.confidence for row in db.rules(min_count=6).collect()) == sorted(
+        rule.confidence for rule in rules
+    )

@@ -1,6 +1,7 @@
 import gc
 import random
 import time
+import uuid
 from datetime import UTC, datetime
 from decimal import Decimal
 
@@ -10,8 +11,9 @@ import pytest
 from pyspark.sql import functions as F
 
 import seqmine_spark as sm
-from seqmine_spark.engine import shards, snapshot
+from seqmine_spark.engine import snapshot
 from seqmine_spark.engine.workers import partition_keys
+from seqmine_spark.ingest import scattering
 from tests.cases import supports
 
 COLUMNS = "sequence_id int, time int, item string"
@@ -64,7 +66,7 @@ def test_no_rows_give_an_empty_result_with_its_schema(spark):
 
 
 def test_several_ids_sessions_and_times_come_back_in_match(spark, monkeypatch):
-    monkeypatch.setattr(snapshot, "ROWS_IN_A_SHARD", 3)
+    monkeypatch.setattr("seqmine_spark.ingest.scattering.ROWS_IN_A_SHARD", 3)
     at = [datetime(2026, 3, 1, 9, minute, tzinfo=UTC) for minute in (0, 5, 50, 55)]
     rows = [
         (shop, Decimal(7), when, item)
@@ -124,18 +126,17 @@ def test_the_cache_is_released_with_the_last_result(spark):
     assert eventually(lambda: not own & cached())
 
 
-def test_a_lost_snapshot_of_a_changed_input_is_an_error(spark, tmp_path):
-    def store(item, count):
-        pq.write_table(
-            pa.table({"sequence_id": range(count), "time": [1] * count, "item": [item] * count}),
-            tmp_path / "log",
-        )
+@pytest.mark.parametrize("changed", ["sequence_id", "time", "item", "label", "worth"])
+def test_a_lost_snapshot_of_a_changed_input_is_an_error(spark, tmp_path, changed):
+    def store(**changes):
+        columns = {name: [1, 2] for name in ("sequence_id", "time", "item", "label", "worth")}
+        pq.write_table(pa.table(columns | changes), tmp_path / "log")
 
-    store("a", 2)
-    db = sm.from_events(spark.read.parquet(str(tmp_path)))
+    store()
+    db = sm.from_events(spark.read.parquet(str(tmp_path)), label_col="label", utility_col="worth")
     assert db.summary.sequences == 2
     spark.catalog.clearCache()
-    store("b", 2)
+    store(**{changed: [1, 3]})
     with pytest.raises(sm.InputError, match="no longer gives the same rows"):
         db.patterns(min_count=1)
 
@@ -163,12 +164,38 @@ def test_two_labels_and_a_repeated_id_are_named(spark):
         _ = sm.from_sequences(repeated, id_col="name").summary
 
 
-def test_an_endless_id_is_refused_by_name(monkeypatch):
-    monkeypatch.setattr(shards, "MAX_EVENTS_OF_AN_ID", 10)
+def test_an_endless_id_is_refused_by_name():
     rows = pa.table({"id_0": ["robot"] * 4 + ["ann"], "time": range(5), "item": ["a"] * 5})
-    endless = (piece for _ in iter(int, 1) for _, piece in shards.scatter(rows, ["id_0"], 1))
+    endless = (piece for _ in iter(int, 1) for _, piece in scattering.scatter(rows, 1))
     with pytest.raises(sm.InputError, match="id 'robot' has more than 10 events"):
-        shards.assemble(0, endless, ["id_0"], None, False)
+        scattering.pile_up(0, endless, longest_id=10)
+
+
+def test_whole_sequences_are_numbered_from_0_and_timed_by_position(spark):
+    rows = [([["a", "b"], [], ["c"]],), (None,), ([["c"]],)]
+    found = sm.from_sequences(spark.createDataFrame(rows, "sequence array<array<string>>")).match([["c"]])
+    assert sorted((row.sequence_id, row.times) for row in found.collect()) == [(0, [2]), (2, [0])]
+
+
+@pytest.mark.parametrize("time", ["id", "concat('2024-03-0', id + 1)"])
+def test_a_frame_is_evaluated_once(spark, tmp_path, time):
+    def noted(batches):
+        (tmp_path / uuid.uuid4().hex).touch()
+        yield from batches
+
+    log = spark.range(3, numPartitions=1).selectExpr("1 sequence_id", f"{time} time", "id item")
+    assert sm.from_events(log.mapInArrow(noted, log.schema)).patterns(min_count=1).count() == 7
+    assert len(list(tmp_path.iterdir())) == 1
+
+
+@pytest.mark.parametrize("column", ["sequence_id", "item"])
+def test_a_collation_is_refused(spark, column):
+    if spark.version < "4":
+        pytest.skip("collations came with Spark 4")
+    log = spark.sql("SELECT 'u' sequence_id, 1 time, array('a') item")
+    kind = {"sequence_id": "{}", "item": "array<{}>"}[column].format("string collate UTF8_LCASE")
+    with pytest.raises(sm.InputError, match=f"'{column}' has the collation UTF8_LCASE"):
+        sm.from_events(log.withColumn(column, F.expr(f"CAST({column} AS {kind})")))
 
 
 def test_partition_keys_fill_every_partition(spark):

@@ -4,10 +4,10 @@ import re
 import pytest
 
 from seqmine_spark import TooManyPatternsError, local
+from seqmine_spark.ingest.lists import read_lists
 from seqmine_spark.mining.census import Census
 from seqmine_spark.mining.counting import total
 from seqmine_spark.mining.estimate import estimate
-from seqmine_spark.mining.lists import read_lists
 from seqmine_spark.mining.modes import prepare
 from seqmine_spark.mining.planning import plan
 from seqmine_spark.mining.problem import Problem

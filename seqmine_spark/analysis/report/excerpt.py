@@ -11,7 +11,6 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from seqmine_spark.analysis.report.kinds import TALLY, Kind, kind_of
-from seqmine_spark.engine.columns import quoted
 from seqmine_spark.engine.failures import own_errors
 from seqmine_spark.engine.frames import METADATA
 from seqmine_spark.errors import InputError
@@ -62,7 +61,7 @@ def _first(frame: DataFrame, order: tuple[str, ...], ties: tuple[str, ...]) -> l
 
 def _shown(field: T.StructField) -> Column:
     """Timestamps as text in the session's zone: collected as they are, they would be in the machine's."""
-    column, kind = F.col(quoted(field.name)), field.dataType.simpleString()
+    column, kind = F.col(f"`{field.name.replace('`', '``')}`"), field.dataType.simpleString()
     if kind.rstrip(">").endswith("timestamp"):
         column = column.cast(kind.replace("timestamp", "string"))
     return column.alias(field.name)

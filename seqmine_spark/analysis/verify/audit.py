@@ -20,8 +20,8 @@ from seqmine_spark.analysis.verify.recount import Counts, index_of
 from seqmine_spark.analysis.verify.rows import Lookup, Rows, Survey, merged, rank
 from seqmine_spark.analysis.verify.verdict import Verification, refuse, shown
 from seqmine_spark.engine.parcels import Parcels
-from seqmine_spark.engine.shards import Shard
 from seqmine_spark.engine.snapshot import Snapshot
+from seqmine_spark.ingest.shards import Shard
 from seqmine_spark.mining.filters import filter_items
 from seqmine_spark.mining.measure import UNITS
 from seqmine_spark.mining.reach import Reach

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from seqmine_spark import reference
-from seqmine_spark.engine.shards import Shard
+from seqmine_spark.ingest.shards import Shard
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.filters import as_value
 from seqmine_spark.mining.measure import UNITS

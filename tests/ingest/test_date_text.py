@@ -5,7 +5,8 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from seqmine_spark.engine.date_text import by_shape, readings
+from seqmine_spark.ingest.date_text import by_shape, readings
+from seqmine_spark.ingest.spellings import KNOWN_SPELLINGS
 
 FORMATS = [
     "%Y-%m-%d %H:%M:%S",
@@ -23,8 +24,8 @@ def day_first(texts):
     """From a slice, since a batch often is one."""
     moments = np.full(len(texts), np.datetime64("NaT", "us"))
     for alike in by_shape(pa.array(["skipped", *texts], pa.string())[1:]):
-        if read := readings(alike):
-            moments[alike.rows] = read.day_first
+        if read := readings(alike, KNOWN_SPELLINGS):
+            moments[alike.rows] = read.day_first.view("M8[us]")
     return moments.tolist()
 
 

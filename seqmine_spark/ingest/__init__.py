@@ -1,0 +1,1 @@
+"""From the Arrow tables that a source delivers to blocks: columns, times, sessions."""

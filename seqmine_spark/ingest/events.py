@@ -1,0 +1,122 @@
+"""A source's rows as events: one row for each item, under fixed names. Rows with nulls are kept."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from seqmine_spark.ingest.columns import Column, Columns
+from seqmine_spark.ingest.number_text import as_doubles, sort_keys
+from seqmine_spark.ingest.time_text import Examples
+from seqmine_spark.ingest.times import TIME, TimeColumns
+from seqmine_spark.ingest.types import innermost, is_atomic, is_list, is_number
+from seqmine_spark.ingest.values import as_text, coded, coded_ids, exploded
+from seqmine_spark.kernels.jit import Array
+from seqmine_spark.mining.arrays import changes, run_offsets
+from seqmine_spark.options import DatabaseOptions, EventOptions, SequenceOptions
+
+ITEM = "item"
+# These are there only when asked for. Ids and ties are numbered: id_0, id_1.
+ID, TIE, LABEL, UTILITY, VALUE = "id_", "tie_", "label", "utility", "value"
+ROW = "row"
+"""The input row of a whole sequence, which is its id or else tells two rows under one id apart."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Which of the source's columns says what."""
+
+    ids: list[Column]
+    time: TimeColumns | None
+    """Without it, a row is a whole sequence, and time is the position from 0."""
+    items: list[Column] = field(default_factory=list)
+    ties: list[Column] = field(default_factory=list)
+    numbers: dict[str, Column] = field(default_factory=dict)
+    label: Column | None = None
+
+    @staticmethod
+    def of_events(columns: Columns, options: EventOptions, zone: str | None) -> "Layout":
+        def holds_items(kind: pa.DataType) -> bool:
+            return is_atomic(kind.value_type if is_list(kind) else kind)
+
+        return Layout(
+            find_ids(columns, options.id_col),
+            TimeColumns.of(columns, options, zone),
+            [
+                columns.find("item_col", name, holds_items, "single values, or arrays of them")
+                for name in options.item_col
+            ],
+            [columns.find("tie_col", name) for name in options.tie_col or ()],
+            {UTILITY: find_numbers(columns, "utility_col", options.utility_col)}
+            if options.utility_col
+            else {},
+            _find_label(columns, options),
+        )
+
+    @staticmethod
+    def of_sequences(columns: Columns, options: SequenceOptions) -> "Layout":
+        def holds_sequences(kind: pa.DataType) -> bool:
+            item_type, depth = innermost(kind)
+            return is_atomic(item_type) and 1 <= depth <= 2
+
+        expected = "array<array<T>> or array<T> of single values"
+        sequences = columns.find("sequence_col", options.sequence_col, holds_sequences, expected)
+        return Layout(
+            find_ids(columns, options.id_col or ()), None, [sequences], label=_find_label(columns, options)
+        )
+
+    @property
+    def item_type(self) -> pa.DataType:
+        return innermost(self.items[0].type)[0] if len(self.items) == 1 else pa.string()
+
+    def events(self, table: pa.Table) -> tuple[pa.Table, Examples]:
+        """Also gives the examples that settle how text is read as time."""
+        times, examples = self.time.read(table) if self.time else ({ROW: table[-1]}, {})
+        ties = [key for tie in self.ties for key in _tie_keys(table, tie)]
+        columns = {f"{ID}{at}": coded_ids(table[each.position]) for at, each in enumerate(self.ids)} | times
+        columns |= {f"{TIE}{at}": key for at, key in enumerate(ties)}
+        columns |= {name: as_doubles(table[each.position], each.name) for name, each in self.numbers.items()}
+        columns |= {LABEL: coded(table[self.label.position])} if self.label else {}
+        rows = pa.table(columns)
+        parts = [self._with_items(rows, table[each.position], each) for each in self.items]
+        return pa.concat_tables(parts) if parts else rows, examples
+
+    def _with_items(self, rows: pa.Table, items: pa.ChunkedArray, column: Column) -> pa.Table:
+        if self.time is None:
+            owners, items = exploded(items)
+            rows = rows.take(owners).append_column(TIME, pa.array(_places(owners)))
+        if is_list(items.type):
+            owners, items = exploded(items)
+            rows = rows.take(owners)
+        items = coded(items)
+        if self.time and len(self.items) > 1:
+            items = pc.dictionary_encode(items) if not pa.types.is_dictionary(items.type) else items
+            texts = as_text(
+                items.dictionary, self.time.zone or getattr(items.dictionary.type, "tz", "") or "UTC"
+            )
+            names = pc.binary_join_element_wise(column.name, texts, "=")
+            items = pa.DictionaryArray.from_arrays(items.indices, names)
+        return rows.append_column(ITEM, items)
+
+
+def find_ids(columns: Columns, names: tuple[str, ...]) -> list[Column]:
+    return [columns.find("id_col", name) for name in names]
+
+
+def find_numbers(columns: Columns, option: str, name: str) -> Column:
+    return columns.find(option, name, lambda kind: is_number(kind) or kind == pa.string(), "numbers")
+
+
+def _find_label(columns: Columns, options: DatabaseOptions) -> Column | None:
+    return columns.find("label_col", options.label_col) if options.label_col else None
+
+
+def _tie_keys(table: pa.Table, tie: Column) -> list[pa.Array]:
+    return sort_keys(table[tie.position]) if tie.type == pa.string() else [coded(table[tie.position])]
+
+
+def _places(owners: Array) -> Array:
+    """For each element of ascending runs, its place in its run."""
+    places: Array = np.arange(len(owners)) - run_offsets(changes(owners))[owners]
+    return places

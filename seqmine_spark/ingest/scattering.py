@@ -1,0 +1,117 @@
+"""Brings each id's events together: rows are scattered by a hash of the id into piles of bounded size."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from seqmine_spark.engine.parcels import Parcels
+from seqmine_spark.errors import InputError
+from seqmine_spark.ingest.events import ID, ITEM, VALUE
+from seqmine_spark.ingest.times import TIME
+from seqmine_spark.ingest.values import as_array, plain, pruned
+from seqmine_spark.kernels.jit import Array
+from seqmine_spark.mining.arrays import changes, groups, sort_order
+from seqmine_spark.mining.building import encode
+from seqmine_spark.mining.hashing import spread
+
+ROWS_IN_A_SHARD = 2_000_000
+MAX_EVENTS_OF_AN_ID = 5_000_000
+_FEWEST_ROWS_IN_A_SHARD = 750_000
+_CAUSES = {ID: "null id", TIME: "null time", ITEM: "null item", VALUE: "null value"}
+
+
+class Piece(NamedTuple):
+    rows: pa.Table
+    left_out: Counter[str]
+
+
+class Pile(NamedTuple):
+    """All the events of some ids."""
+
+    number: int
+    rows: pa.Table
+    left_out: Counter[str]
+    owners: Array
+    """A number for each row's id, ascending as the ids do."""
+
+    def ids(self, rows: Array) -> pa.Table:
+        taken = self.rows.select(named(self.rows, ID)).take(rows)
+        return pa.table([plain(column) for column in taken.columns], taken.column_names)
+
+
+def piles_for(events: int, cores: int) -> int:
+    """Enough to bound a pile's size and, if there are events enough, to fill whole waves of tasks."""
+    needed = max(1, math.ceil(events / ROWS_IN_A_SHARD))
+    return max(needed, min(-(-needed // cores) * cores, events // _FEWEST_ROWS_IN_A_SHARD))
+
+
+def piled(tables: Parcels[pa.Table], piles: int, longest_id: int | None) -> Parcels[Pile]:
+    """Refuses an id with more events than `longest_id`."""
+    pieces = tables.flat_map(lambda table: scatter(table, piles))
+    return pieces.group(piles, lambda number, same: pile_up(number, same, longest_id))
+
+
+def scatter(rows: pa.Table, piles: int) -> Iterator[tuple[int, Piece]]:
+    left_out: Counter[str] = Counter()
+    for prefix, cause in _CAUSES.items():
+        for name in named(rows, prefix):
+            if missing := rows[name].null_count:
+                left_out[cause] += missing
+                rows = rows.filter(rows[name].is_valid())
+    if piles == 1 or not len(rows):
+        yield 0, Piece(rows, left_out)
+        return
+    columns = [as_array(column) for column in rows.columns]
+    ids = [columns[rows.column_names.index(name)] for name in named(rows, ID)]
+    for pile, chosen in groups(spread(ids, piles)):
+        part = pa.table([pruned(column.take(chosen)) for column in columns], rows.column_names)
+        yield pile, Piece(part, left_out)
+        left_out = Counter()
+
+
+def pile_up(number: int, pieces: Iterable[Piece], longest_id: int | None) -> Pile:
+    tables, left_out = [], Counter[str]()
+    rows, checked = 0, longest_id or math.inf
+
+    def so_far() -> Pile:
+        table = pa.concat_tables(tables)
+        pile = Pile(number, table, left_out, ranks([table[name] for name in named(table, ID)]))
+        if longest_id and rows > longest_id and (sizes := np.bincount(pile.owners)).max() > longest_id:
+            name = id_text(pile.ids(np.flatnonzero(pile.owners == sizes.argmax())[:1]), 0)
+            raise InputError(
+                f"The id {name} has more than {longest_id:,} events, which is the limit for one id. "
+                "Filter it out, or add a column such as the date to id_col."
+            )
+        return pile
+
+    for piece in pieces:
+        tables.append(piece.rows)
+        left_out += piece.left_out
+        rows += len(piece.rows)
+        if rows > 1.5 * checked:  # refuse an endless id before it fills the memory
+            so_far()
+            checked = rows
+    return so_far()
+
+
+def named(rows: pa.Table, prefix: str) -> list[str]:
+    return [name for name in rows.column_names if name.startswith(prefix)]
+
+
+def ranks(columns: list[pa.ChunkedArray]) -> Array:
+    """A number for each row, ascending as the rows do. A null sorts last."""
+    codes = [encode(column)[1] for column in columns]
+    if len(codes) == 1:
+        return codes[0]
+    order = sort_order(*codes)
+    numbers = np.empty(len(order), np.uint32)
+    numbers[order] = np.cumsum(changes(*(column[order] for column in codes)))
+    return numbers
+
+
+def id_text(ids: pa.Table, row: int) -> str:
+    return ", ".join(repr(column[row].as_py()) for column in ids.columns)
