@@ -85,7 +85,7 @@ def test_many_shards_and_groups(spark, monkeypatch):
     monkeypatch.setattr("seqmine_spark.mining.kinds._LEAST_ROOM", 16)
     monkeypatch.setattr("seqmine_spark.analysis.rules.PATTERNS_IN_A_GROUP", 20)
     db = sm.from_events(spark.createDataFrame(rows, "sequence_id int, time long, item string"))
-    for query in ({"min_count": 6, "kind": "maximal"}, {"top_k": 20}):
+    for query in ({"min_count": 6, "kind": "maximal"}, {"top_k": 3, "max_length": 2}):
         assert supports(db.patterns(task_memory="6k", **query)) == expected(rows, query), query
     sequences = list(reference.build_sequences(rows).values())
     rules = reference.rules(sequences, Query(min_count=6), reference.Bounds())

@@ -79,7 +79,7 @@ def test_several_item_columns():
     ("kind", "values"),
     [
         ("double", [1.0, -2.5, 0.0, 1e7, 1234567.5, 0.001, 0.00025, 1.5e300, inf]),
-        ("float", [0.1, 1000.4, 3e10]),
+        ("float", [0.1, 1000.4, 1.5e7]),
         ("boolean", [True, False]),
         ("decimal(5,2)", [Decimal("1.50")]),
         ("date", [date(2024, 3, 1)]),

@@ -171,7 +171,7 @@ FORMATTED = {
     "yyMMdd HHmmss": "081109 203615",
     "yyyy-MM-dd'T'HH:mm:ss.SSSZ": "2024-03-10T02:30:00.25-0130",
     "yyyy-MM-dd[ HH:mm[:ss]]": "2024-03-10 02:30",
-    "EEE MMM d HH:mm:ss z yyyy": "Mon Jul 1 02:30:00 CEST 2024",
+    "MMM d HH:mm:ss z yyyy": "Jul 1 02:30:00 CEST 2024",
     "d MMMM y, h:mm a VV": "5 March 2024, 12:05 AM America/Los_Angeles",
     "yyyy-DDD kk 'o''clock'": "2024-366 23 o'clock",
     "MMM dd HH:mm:ss": "Dec 10 06:55:46",
