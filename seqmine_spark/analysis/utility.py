@@ -17,6 +17,8 @@ from seqmine_spark.ingest.shards import Shard
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.lists import as_lists
 from seqmine_spark.mining.measure import UNITS, Measure, highest_worth
+from seqmine_spark.mining.probes import from_outliers
+from seqmine_spark.mining.reach import Reach
 from seqmine_spark.mining.results import LENGTH, PATTERN, SUPPORT
 from seqmine_spark.mining.tree import Tree
 from seqmine_spark.options import Query, Scope, UtilityQuery
@@ -28,7 +30,8 @@ MAX_TOTAL_UTILITY = 4e12
 
 def high_utility(snapshot: Snapshot, asked: UtilityQuery) -> DataFrame:
     query = Query(**Scope.among(vars(asked)).given(), min_count=1, top_k=asked.top_k)
-    measure = Measure(math.ceil((asked.min_utility or 0) * UNITS), _highest_worth(snapshot, asked.max_length))
+    highest, assured = _weigh(snapshot, query)
+    measure = Measure(max(math.ceil((asked.min_utility or 0) * UNITS), assured), highest)
     found = job.find(snapshot, query, lambda shard: in_units(shard.block), measure)
     if found.is_empty:
         warn("No pattern is worth that much. Lower min_utility, or give top_k.")
@@ -59,17 +62,26 @@ def utility_batches(tree: Tree, items: pa.Array) -> Iterator[pa.RecordBatch]:
         )
 
 
-def _highest_worth(snapshot: Snapshot, max_length: int | None) -> int:
-    """The most that one sequence can add to a pattern. Refuses utilities that cannot be mined."""
+def _weigh(snapshot: Snapshot, query: Query) -> tuple[int, int]:
+    """The most that one sequence can add to a pattern, and a utility that top_k patterns surely reach.
 
-    def extremes(shard: Shard) -> tuple[float, float, int]:
+    Refuses utilities that cannot be mined.
+    """
+    reach = Reach.of(query, snapshot.rows.scale)
+
+    def extremes(shard: Shard) -> tuple[float, float, int, int]:
         assert shard.block.utilities is not None
         total = float(shard.block.utilities.sum())
-        is_sound = shard.least_utility >= 0 and total <= MAX_TOTAL_UTILITY
-        return shard.least_utility, total, highest_worth(in_units(shard.block), max_length) if is_sound else 0
+        if not (shard.least_utility >= 0 and total <= MAX_TOTAL_UTILITY):
+            return shard.least_utility, total, 0, 0
+        block = in_units(shard.block)
+        assured = from_outliers(block, query, reach) if query.top_k else 0
+        return shard.least_utility, total, highest_worth(block, query.max_length), assured
 
     with stage("weigh"):
-        least, totals, highest = zip((0.0, 0.0, 0), *snapshot.shards.map(extremes).collect(), strict=True)
+        least, totals, highest, assured = zip(
+            (0.0, 0.0, 0, 0), *snapshot.shards.map(extremes).collect(), strict=True
+        )
     if min(least) < 0:
         raise InputError(
             f"utility_col holds {min(least):g}, and a utility must not be negative. "
@@ -81,4 +93,4 @@ def _highest_worth(snapshot: Snapshot, max_length: int | None) -> int:
             f"The utilities add up to {sum(totals):.3g}, and the limit is {MAX_TOTAL_UTILITY:g}. "
             "Use a larger unit."
         )
-    return int(max(highest))
+    return int(max(highest)), int(max(assured))

@@ -108,10 +108,13 @@ def _plan(projection: Projection, problem: Problem, cores: int, projections: int
     tasks = min(max(cores / projections, work / _LONGEST_TASK), work / _SHORTEST_TASK, _MOST_WAVES * cores)
     is_empty = (
         is_whole
+        and not mode.top_k
         and expected.reported < _FEW
         and work < _LONGEST_TASK
         and _finds_nothing(index, problem, mode)
     )
+    if not is_whole and expected.is_floor and not mode.top_k:
+        guard(index, problem, mode)  # whatever reaches the threshold in a projection does so in the whole
     guides = plan(index, problem, mode, prefixes, max(1, math.ceil(tasks)))
     return Plan(projection.number, guides, expected, by_signature, is_empty)
 
@@ -133,4 +136,4 @@ def _mine(projection: Projection, guide: Guide, problem: Problem, by_signature: 
     if by_signature and projection.prefixes is None:
         block = kinds.signed(block, seed=0)
     index, mode = prepare(block, problem, absorbs=by_signature)
-    return GuardedSearch(index, problem, mode).batches(guide)
+    return GuardedSearch(index, problem, mode, check=None).batches(guide)  # the plan has estimated it

@@ -3,6 +3,7 @@
 Utility can grow with a pattern, so the search prunes by a bound that cannot: in each sequence, the best
 end's worth plus that of all the items still to come. An item is ruled out below a node if the bounds of
 the sequences that have it do not reach the threshold, and then it no longer counts as still to come.
+An end is dropped if it falls short of its sequence's bound by more than the node has to spare.
 
     a:3 b:1 c:5 | a:2 c:4      `a` is worth 3 + 2, with bound 9 + 6; `a c` is worth 8 + 6
 """
@@ -19,6 +20,8 @@ from seqmine_spark.kernels.state import FREE, Ends, Workspace
 from seqmine_spark.kernels.vectors import prefetch
 
 SUM = fields(total="i8", best="i8", stamp="i8")
+_NO_HORIZON = 1 << 62
+_LONE_WORK = 4 * NODE_WORK
 _AHEAD = 8
 _WORDS_IN_A_CACHE_LINE, _WORDS_AHEAD = 8, 24
 
@@ -75,8 +78,8 @@ class Utilities(NamedTuple):
     def expand(self, db: Database, space: Workspace, depth: int) -> None:
         settings, node, counters = space.settings[0], space.stack.frames[depth], space.counters.of_token
         settings.tick += len(db.tokens) + 1
-        _weigh_items(self, db, space.ends, node, settings)
-        tokens_met = _extend(self, db, space, depth, False)
+        horizon = _look_ahead(self, db, space.ends, node, settings)
+        tokens_met = _extend(self, db, space, depth, horizon, False)
         children = space.stack.children
         if node.guide == FREE:
             for index in range(tokens_met):
@@ -92,7 +95,7 @@ class Utilities(NamedTuple):
             _best_first(children, self.bounds, node)
         if node.children_to > node.children_from:
             prefixspan.make_room(counters, children, node, True)
-            _extend(self, db, space, depth, True)
+            _extend(self, db, space, depth, horizon, True)
         prefixspan.clear(counters, space.counters.frequent, tokens_met)
 
     def list_holders(self, db: Database, space: Workspace, depth: int) -> int:
@@ -133,6 +136,33 @@ def _sequence_end(db: Database, event: int) -> int:
     return len(db.links)
 
 
+@inlined
+def _look_ahead(self: Utilities, db: Database, ends: Ends, node: Record, settings: Record) -> int:
+    """Get ready to extend a node. Returns the event from which no extension can reach the threshold.
+
+    Where one sequence is left, no item can be ruled out, and only its next few events need be read.
+    """
+    first = wide(ends.events[node.ends_from])
+    sequence = db.links[first].sequence
+    is_alone = db.links[ends.events[node.ends_to - 1]].sequence == sequence
+    if not is_alone or settings.longest_wanted < len(db.tokens):
+        _weigh_items(self, db, ends, node, settings)
+        return _NO_HORIZON
+    lacking, event = (
+        settings.threshold - _best_in_sequence(db, ends, node.ends_from, node.ends_to)[1],
+        first + 1,
+    )
+    while (
+        event < len(db.tokens)
+        and db.links[event].sequence == sequence
+        and self.first_bounds[event] >= lacking
+    ):
+        self.to_come[event] = self.first_bounds[event] - self.of_event[event]
+        event += 1
+    settings.work += _LONE_WORK + 4 * EVENT_WORK * (event - first)
+    return event
+
+
 @routine
 def _weigh_items(self: Utilities, db: Database, ends: Ends, node: Record, settings: Record) -> None:
     at = node.ends_from
@@ -150,7 +180,7 @@ def _weigh_items(self: Utilities, db: Database, ends: Ends, node: Record, settin
 
 
 @routine
-def _extend(self: Utilities, db: Database, space: Workspace, depth: int, delivers: bool) -> int:
+def _extend(self: Utilities, db: Database, space: Workspace, depth: int, horizon: int, delivers: bool) -> int:
     """Go over every extension of every end: to bound the children or, the second time, to give them ends."""
     settings, node, ends = space.settings[0], space.stack.frames[depth], space.ends
     joins, tokens_met, at = node.itemset_size < settings.max_itemset_size, 0, node.ends_from
@@ -161,8 +191,10 @@ def _extend(self: Utilities, db: Database, space: Workspace, depth: int, deliver
         for event in range(coming, coming + _WORDS_AHEAD, _WORDS_IN_A_CACHE_LINE):
             prefetch(self.to_come, event)
             prefetch(self.of_event, event)
-        first, stop = wide(ends.events[at]), _best_in_sequence(db, ends, at, node.ends_to)[0]
-        if not delivers:
+        first = wide(ends.events[at])
+        stop, _, bound = _best_in_sequence(db, ends, at, node.ends_to)
+        least, stamp = bound - (node.support - settings.threshold), settings.tick + first + 1
+        if not delivers and horizon == _NO_HORIZON:
             _sum_to_come(self, db, first, settings.longest_wanted - depth - 1, settings)
         while at < stop:
             # Ends that share their last possible event compete for each extension. Others are kept apart.
@@ -171,7 +203,7 @@ def _extend(self: Utilities, db: Database, space: Workspace, depth: int, deliver
                 past += 1
             for joining in range(1 + joins):
                 tokens_met = _extend_run(
-                    self, db, space, at, past, joining, settings.tick + first + 1, tokens_met, delivers
+                    self, db, space, at, past, joining, stamp, horizon, least, tokens_met, delivers
                 )
             at = past
     return tokens_met
@@ -199,6 +231,8 @@ def _extend_run(
     stop: int,
     joins: int,
     stamp: int,
+    horizon: int,
+    least: int,
     tokens_met: int,
     delivers: bool,
 ) -> int:
@@ -217,10 +251,12 @@ def _extend_run(
         if head < tail:
             past = min(past, limit, _reach(db, ends, queue[head], joins)[1])
             before = ends.worths[queue[head]].own
-            for extension in range(event, past):
+            for extension in range(event, min(past, horizon)):
                 if self.to_come[extension] < 0:
                     continue
                 token, own = wide(db.tokens[extension]) & ~JOINS | joins, before + self.of_event[extension]
+                if own + self.to_come[extension] < least:
+                    continue
                 counter = space.counters.of_token[token]
                 if not delivers:
                     tokens_met = prefixspan.count_token(space.counters, token, 1, 1, tokens_met)
@@ -251,10 +287,16 @@ def _reach(db: Database, ends: Ends, at: int, joins: int) -> tuple[int, int]:
 
 @routine
 def _best_first(children: Array, bounds: Array, node: Record) -> None:
-    """For top_k: the sooner the best patterns are met, the sooner the bar rises."""
-    for index in range(node.children_from + 1, node.children_to):
-        token, guide, at = children[index].token, children[index].guide, index
-        while at > node.children_from and bounds[children[at - 1].token].total < bounds[token].total:
-            children[at].token, children[at].guide = children[at - 1].token, children[at - 1].guide
-            at -= 1
-        children[at].token, children[at].guide = token, guide
+    """For top_k: the sooner the best patterns are met, the sooner the bar rises. This is Shell's sort."""
+    gap = node.children_to - node.children_from
+    while gap > 1:
+        gap = gap * 3 // 8 | 1
+        for index in range(node.children_from + gap, node.children_to):
+            token, guide, at = children[index].token, children[index].guide, index
+            while (
+                at - gap >= node.children_from
+                and bounds[children[at - gap].token].total < bounds[token].total
+            ):
+                children[at].token, children[at].guide = children[at - gap].token, children[at - gap].guide
+                at -= gap
+            children[at].token, children[at].guide = token, guide

@@ -14,9 +14,10 @@ from seqmine_spark.mining.workspace import Mode
 WORK_PER_SECOND = 3e9
 # In a small sample, the patterns of one long sequence would be worth most, and they are countless.
 LEAST_SAMPLE_FOR_UTILITY = 4000
-_SAMPLE_SIZE, _ROUGH_SAMPLE_SIZE = 16, 4
+_SAMPLE_SIZE, _ROUGH_SAMPLE_SIZE, _LEAST_SAMPLE_SIZE = 16, 4, 1
 _THINNED_THRESHOLD = 64
 _WORK_TO_REFINE = 0.2 * WORK_PER_SECOND
+_WORK_TO_SAMPLE = 4 * WORK_PER_SECOND
 
 
 class Estimate(NamedTuple):
@@ -28,18 +29,34 @@ class Estimate(NamedTuple):
 
 
 def estimate(
-    index: Index, problem: Problem, mode: Mode, ceiling: float, guide: Guide | None = None
+    index: Index,
+    problem: Problem,
+    mode: Mode,
+    ceiling: float,
+    guide: Guide | None = None,
+    *,
+    budget: float = math.inf,
+    bar: int = 0,
 ) -> Estimate:
-    """Sample the search, but stop early if it is clear that more than `ceiling` patterns are visited."""
-    search = Search(index, problem, mode._replace(sample_size=mode.sample_size or _SAMPLE_SIZE, top_k=0))
+    """Sample the search, but stop early if it is clear that more than `ceiling` patterns are visited.
+
+    It also stops once its work passes `budget`. With top_k, `bar` is the rank that a pattern must reach.
+    """
+    size, patience = mode.sample_size or _SAMPLE_SIZE, min(_WORK_TO_SAMPLE, budget / 2)
+    search = Search(index, problem, mode._replace(sample_size=size, top_k=mode.top_k if bar else 0))
+    search.space.heap[:] = bar
     visited = reported = work = 0.0
     for batch in search.steps(guide, eager=True):
         assert batch is not None
         weights = np.minimum(search.weights, 1e100)
         visited, work = visited + weights[:, 0].sum(), work + weights[:, 1].sum()
         reported += weights[batch.reported, 0].sum()
-        if visited > ceiling * (1 if search.work > _WORK_TO_REFINE else 1000):
+        if visited > ceiling * (1 if search.work > _WORK_TO_REFINE else 1000) or search.work > budget:
             return Estimate(visited, reported, work, is_floor=True)
+        if search.work > patience:
+            # The rest of a costly sample is drawn ever more thinly. The weights keep it unbiased.
+            size, patience = max(size / 4, _LEAST_SAMPLE_SIZE), 1.5 * patience
+            search.space.settings["sample_size"] = size
     return Estimate(visited, reported, work, is_floor=False)
 
 

@@ -1,39 +1,31 @@
 """Refuses a search that would enumerate more than `max_patterns`, with advice."""
 
+import dataclasses
 import math
+from collections.abc import Callable, Iterator
 
 from seqmine_spark.errors import TooManyPatternsError
+from seqmine_spark.kernels.children import END_WORK, NODE_WORK
 from seqmine_spark.mining.estimate import WORK_PER_SECOND, Estimate, estimate, rough_if_under
+from seqmine_spark.mining.guide import Guide
 from seqmine_spark.mining.index import Index
+from seqmine_spark.mining.probes import from_beam, kth_found
 from seqmine_spark.mining.problem import Problem
 from seqmine_spark.mining.search import Search
+from seqmine_spark.mining.tree import Tree
 from seqmine_spark.mining.workspace import Mode
 
 # The estimate is trusted when it is this far from the limit. Closer to it, the patterns are counted.
 _MARGIN = 5
 _WORK_TO_COUNT = 6 * WORK_PER_SECOND
 _CHEAP_TO_COUNT = 1_000_000
-_WORK_BEFORE_A_CHECK = 5 * WORK_PER_SECOND
-
-
-class GuardedSearch(Search):
-    """A search that stops itself if its estimate was wrong or, with top_k, if the bar stays too low."""
-
-    _next_check = _WORK_BEFORE_A_CHECK
-
-    def pause(self) -> None:
-        refuse_past_limit(self.visited, self.problem)
-        if self.mode.top_k and self.work > self._next_check:
-            self._next_check *= 4
-            # Patterns that tie with the bar may yet be cut off by their length.
-            limit, problem = self.problem.query.max_patterns, self.problem.at(self.threshold + 1)
-            if estimate(self.index, problem, self.mode, _MARGIN * limit).visited > _MARGIN * limit:
-                raise TooManyPatternsError(
-                    f"The search for the top {self.mode.top_k:,} has only reached "
-                    f"{problem.describe(self.threshold)}, where it would enumerate more than max_patterns "
-                    f"({limit:,}). "
-                    "Narrow the query with max_length, a limit or a filter."
-                )
+_WORK_BEFORE_A_CHECK = 4 * WORK_PER_SECOND
+_WORK_ON_A_TRIAL = WORK_PER_SECOND
+_LENGTHS_TO_ADVISE = 4
+# Utility is bounded loosely without a max_length, and each pattern costs a hundred times the usual.
+_MOST_WORK = 300 * WORK_PER_SECOND
+# Picking the best of a batch goes through it in Python, one length at a time.
+_LEVEL_WORK = 3e-5 * WORK_PER_SECOND
 
 
 def guard(index: Index, problem: Problem, mode: Mode, share: float = 1.0) -> Estimate:
@@ -64,6 +56,67 @@ def guard(index: Index, problem: Problem, mode: Mode, share: float = 1.0) -> Est
     return expected
 
 
+class GuardedSearch(Search):
+    """A search that looks where it is headed once it has proved slow, and stops if that is past the limit."""
+
+    def __init__(
+        self,
+        index: Index,
+        problem: Problem,
+        mode: Mode,
+        check: Callable[[Index, Problem, Mode], object] | None = guard,
+        is_whole: bool = False,
+    ) -> None:
+        """`check` judges a search without top_k; None if that has been done.
+
+        `is_whole` says that the top_k of this very index are wanted, so a lower threshold may follow.
+        """
+        super().__init__(index, problem, mode)
+        self._check, self._is_whole = check, is_whole
+        self._next_check, self._margin, self._handling = _WORK_BEFORE_A_CHECK, _MARGIN, 0.0
+
+    def steps(self, guide: Guide | None = None, eager: bool = False) -> Iterator[Tree | None]:
+        for batch in super().steps(guide, eager):
+            if batch:
+                self._handling += _LEVEL_WORK * int(batch.nodes["length"].max())
+            yield batch
+
+    def pause(self) -> None:
+        refuse_past_limit(self.visited, self.problem)
+        if self.work + self._handling <= self._next_check:
+            return
+        if self.mode.top_k:
+            # The bar may yet rise, so the first look gives it the benefit of the doubt.
+            self._check_top(self._margin * self.problem.query.max_patterns)
+            self._next_check, self._margin = 3 * self._next_check, 1
+        else:
+            self._next_check = math.inf
+            if self._check:
+                self._check(self.index, self.problem, self.mode)
+
+    def _check_top(self, ceiling: float) -> None:
+        problem, bar = self.problem.at(self.threshold), kth_found(self)
+        if problem.utility and self._is_whole and not bar:
+            # Nothing may be worth this much, and then the search that matters is still to come.
+            assured = max(from_beam(self.index, problem, self.mode.top_k), problem.utility.floor)
+            problem = problem.at(assured or self.threshold)
+        expected = estimate(self.index, problem, self.mode, ceiling, budget=self._next_check, bar=bar)
+        if expected.visited > ceiling:
+            fate = f"enumerate more than max_patterns ({problem.query.max_patterns:,})"
+        elif (
+            problem.utility and self._is_whole and not problem.query.max_length and expected.work > _MOST_WORK
+        ):
+            fate = f"take over {_MOST_WORK / WORK_PER_SECOND / 60:.0f} minutes without a max_length"
+        else:
+            return
+        length = _workable_length(self.index, problem, self.mode)
+        raise TooManyPatternsError(
+            f"The search for the top {self.mode.top_k:,} has only reached "
+            f"{problem.describe(problem.threshold)}, where it would {fate}. Narrow the query with "
+            f"max_length{f' ({length} would do)' if length else ''}, a limit or a filter."
+        )
+
+
 def refuse_past_limit(visited: float, problem: Problem) -> None:
     """The backstop for a search that its estimate let through. Threads and tasks share a few prefixes."""
     if visited > 1.01 * problem.query.max_patterns + _CHEAP_TO_COUNT:
@@ -89,12 +142,33 @@ def _workable(index: Index, problem: Problem, mode: Mode) -> tuple[int, float]:
     low, high, patterns = problem.threshold, None, 0.0
     while high is None or high - low > max(1, low // 10):
         middle = 2 * low + 1 if high is None else (low + high) // 2
-        expected = estimate(index, problem.at(middle), mode, limit)
-        if expected.visited > limit:
+        expected = estimate(index, problem.at(middle), mode, limit, budget=_trial_budget(index))
+        if expected.is_floor or expected.visited > limit:
             low = middle
         else:
             high, patterns = middle, expected.reported
     return high, patterns
+
+
+def _workable_length(index: Index, problem: Problem, mode: Mode) -> int | None:
+    """The longest of the short max_lengths whose search stays safely under the limit, if any does."""
+    query, limit, workable = problem.query, problem.query.max_patterns / _MARGIN, None
+    for length in range(query.min_length, query.min_length + _LENGTHS_TO_ADVISE):
+        shorter = dataclasses.replace(problem, query=dataclasses.replace(query, max_length=length))
+        if problem.utility:  # shorter patterns may be worth less
+            shorter = shorter.at(from_beam(index, shorter, mode.top_k))
+        expected = estimate(index, shorter, mode, limit, budget=_trial_budget(index))
+        if expected.is_floor or expected.visited > limit or expected.work > _MOST_WORK / _MARGIN:
+            break
+        workable = length
+    return workable
+
+
+def _trial_budget(index: Index) -> float:
+    """For one estimate on the way to advice. It covers a pass over the data, so that some trial succeeds."""
+    return max(
+        _WORK_ON_A_TRIAL, 2 * END_WORK * len(index.block.codes) + 2 * NODE_WORK * len(index.block.items)
+    )
 
 
 def _rounded(count: float) -> str:

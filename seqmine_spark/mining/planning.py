@@ -1,11 +1,12 @@
 """Shares a search among tasks by estimated cost, splitting any prefix that is too much for one."""
 
 import heapq
+import math
 
 import numpy as np
 
 from seqmine_spark.kernels.jit import Array
-from seqmine_spark.mining.estimate import thinned
+from seqmine_spark.mining.estimate import WORK_PER_SECOND, thinned
 from seqmine_spark.mining.guide import Guide
 from seqmine_spark.mining.index import Index
 from seqmine_spark.mining.problem import Problem
@@ -19,19 +20,25 @@ ROW_WORK = 1500
 _PREFIXES_PER_TASK = 4
 _SAMPLE_SIZE = 6
 _MOST_ROUNDS = 16
+_WORK_TO_PLAN_TOP = 4 * WORK_PER_SECOND
 
 
 def plan(index: Index, problem: Problem, mode: Mode, prefixes: Tree, tasks: int) -> list[Guide]:
     """At most `tasks` guides that between them report, once, every pattern that starts with a prefix."""
     if tasks == 1:
         return [Guide.below(prefixes)]
+    # No guard has passed a search for top_k: at its first threshold it may be endless, and so may a sample.
+    budget = _WORK_TO_PLAN_TOP if mode.top_k else math.inf
     mode = mode._replace(sample_size=_SAMPLE_SIZE, top_k=0)
     few, scaled, stride = thinned(index, problem)
     rough = Search(few, scaled, mode)
     tree, fresh = prefixes, prefixes.reported
     costs, is_split = np.zeros(len(tree)), np.zeros(len(tree), bool)
     for attempt in range(_MOST_ROUNDS):
-        costs[fresh], own_costs, _ = _probe(rough, tree, fresh, stride)
+        costs[fresh], own_costs, _ = _probe(rough, tree, fresh, stride, budget)
+        if rough.work > budget:
+            costs[fresh] = 1
+            break
         fair = costs.sum() / tasks / _PREFIXES_PER_TASK
         # Each task that gets a child reads the parent again, so splitting must save more than that.
         heavy = fresh[(costs[fresh] > fair) & (costs[fresh] > 3 * own_costs)]
@@ -55,11 +62,17 @@ def plan(index: Index, problem: Problem, mode: Mode, prefixes: Tree, tasks: int)
     return [_guide(tree, rows, is_split) for rows in shares if len(rows)]
 
 
-def _probe(search: Search, tree: Tree, prefixes: Array, stride: int) -> tuple[Array, Array, Array]:
+def _probe(
+    search: Search, tree: Tree, prefixes: Array, stride: int, budget: float = math.inf
+) -> tuple[Array, Array, Array]:
     """Each prefix's estimated cost, its own node's part of that, and the nodes of their children."""
     deepest = tree.nodes["length"][prefixes].max(initial=0) + 1
     tops, weights = [tree], [np.zeros((2, len(tree)))]
-    for batch in search.batches(Guide.below(tree.only(prefixes))):
+    for batch in search.steps(Guide.below(tree.only(prefixes))):
+        if search.work > budget:
+            break
+        if batch is None:
+            continue
         own = stride * search.weights[:, 1] + ROW_WORK * search.weights[:, 0] * batch.nodes["reported"]
         rows = np.flatnonzero(batch.nodes["length"] <= deepest)
         tops.append(batch.only(rows))

@@ -15,6 +15,7 @@ from seqmine_spark.mining.guard import GuardedSearch, guard
 from seqmine_spark.mining.index import Index
 from seqmine_spark.mining.measure import Measure
 from seqmine_spark.mining.modes import prepare
+from seqmine_spark.mining.probes import from_outliers
 from seqmine_spark.mining.problem import Problem
 from seqmine_spark.mining.reach import Reach
 from seqmine_spark.mining.search import Search
@@ -68,11 +69,15 @@ def solve_top(
     """The query's top_k among the patterns that reach `floor`, and the problem that has their items."""
     assert query.top_k is not None
     census, k = Census.of(block), query.top_k
+    if utility:
+        floor = max(floor, from_outliers(block, query, reach))
+        utility = utility._replace(floor=floor)
 
     def attempt(threshold: int) -> tuple[tuple[Tree, Problem], int]:
         problem = Problem.of(query, reach, threshold, census, utility)
-        found = top.best_of(solve(block, problem, lambda tree: top.best(tree, k), threads), k)
-        return (found, problem), len(found.reported)
+        leaders = top.Leaders(k)
+        solve(block, problem, leaders.add, threads)
+        return (leaders.tree, problem), len(leaders.tree.reported)
 
     if query.kind == "maximal":
         start = floor
@@ -121,15 +126,19 @@ def _search(
     searches: list[Search] = []
     unchecked = threading.Lock()
 
+    def check_once(*_: object) -> None:
+        if unchecked.acquire(blocking=False):
+            check(index, problem, mode)
+
     def new_search() -> Search:
-        searches.append(search := GuardedSearch(index, problem, mode))
+        searches.append(search := GuardedSearch(index, problem, mode, check_once, is_whole=True))
         return search
 
     def watched(tree: Tree) -> Result:
         visited = sum(search.visited for search in searches)
         is_large = visited > min(_ROWS_BEFORE_AN_ESTIMATE, problem.query.max_patterns)
-        if is_large and not mode.top_k and unchecked.acquire(blocking=False):
-            check(index, problem, mode)
+        if is_large and not mode.top_k:
+            check_once()
         return finish(tree)
 
     return search_on_threads(new_search, watched, threads)

@@ -1,6 +1,6 @@
 """top_k: the order of patterns, and the thresholds at which to look for the best."""
 
-import functools
+import threading
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
@@ -34,10 +34,23 @@ def best(tree: Tree, k: int) -> Tree:
     return tree.only(np.append(sure, tied))
 
 
+class Leaders:
+    """The k best patterns of all the trees that any thread has added."""
+
+    def __init__(self, k: int) -> None:
+        self.tree, self._k, self._lock = Tree.concatenate([]), k, threading.Lock()
+
+    def add(self, tree: Tree) -> None:
+        if len(tree.reported):
+            with self._lock:
+                self.tree = best(Tree.concatenate([self.tree, tree]), self._k)
+
+
 def best_of(trees: Iterable[Tree], k: int) -> Tree:
-    return functools.reduce(
-        lambda kept, tree: best(Tree.concatenate([kept, tree]), k), trees, Tree.concatenate([])
-    )
+    leaders = Leaders(k)
+    for tree in trees:
+        leaders.add(tree)
+    return leaders.tree
 
 
 def _by_support(tree: Tree, rows: Array) -> Array:

@@ -8,7 +8,7 @@ import pytest
 
 from seqmine_spark import reference
 from seqmine_spark.analysis.utility import in_units, utility_batches
-from seqmine_spark.mining import solver
+from seqmine_spark.mining import probes, solver
 from seqmine_spark.mining.building import Events, build
 from seqmine_spark.mining.census import Census
 from seqmine_spark.mining.measure import UNITS, Measure
@@ -22,9 +22,10 @@ from tests.strategies import random_log, random_query
 
 @pytest.mark.parametrize("first_seed", [0, 200])
 def test_random_queries_agree_with_the_reference(first_seed, monkeypatch):
-    if first_seed:  # so that top_k guesses its threshold from a sample
+    if first_seed:  # so that top_k guesses its threshold from a sample, and its floor from outliers
         monkeypatch.setattr(solver, "_SAMPLE_STRIDE", 2)
         monkeypatch.setattr(solver, "LEAST_SAMPLE_FOR_UTILITY", 1)
+        monkeypatch.setattr(probes, "_SHORTEST_OUTLIER", 1)
     for seed in range(first_seed, first_seed + 200):
         rng = random.Random(seed)
         rows, collapse = random_log(rng).rows(rng), seed % 4 == 0
