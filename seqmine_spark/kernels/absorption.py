@@ -13,15 +13,24 @@ from seqmine_spark.kernels.state import STARTS, Ends, Stack
 # Where an item fits: as a step of its own, in the step before, or in the last step.
 OWN_STEP, STEP_BEFORE, LAST_STEP = 0, 1, 2
 PLACES = 3
+# How many events are read back from each end at first, and the factor by which that grows.
+_FIRST_LOOK, _FURTHER = 1, 8
 
 
 @routine
 def is_absorbed(db: Database, ends: Ends, stack: Stack, marks: Array, depth: int, settings: Record) -> bool:
-    joins = settings.absorbs_in_itemsets
-    if joins and _fits_in_last_step(db.tokens, ends.events, stack, marks, depth, settings):
-        return True
-    opens_step = stack.frames[depth].token & JOINS == 0
-    return opens_step and _fits_before_last_step(db, ends, stack, marks, depth, settings, joins)
+    """Near items are tried first: where sequences share a long run, the nearest one already fits."""
+    joins, opens_step = settings.absorbs_in_itemsets, stack.frames[depth].token & JOINS == 0
+    settings.look = _FIRST_LOOK
+    while True:
+        settings.looked_short = False
+        if joins and _fits_in_last_step(db.tokens, ends.events, stack, marks, depth, settings):
+            return True
+        if opens_step and _fits_before_last_step(db, ends, stack, marks, depth, settings, joins):
+            return True
+        if not settings.looked_short:
+            return False
+        settings.look *= _FURTHER
 
 
 @inlined
@@ -42,7 +51,11 @@ def _fits_in_last_step(
     settings.tick = first_tick + node.ends_to - node.ends_from
     for at in range(node.ends_from, node.ends_to):
         member, event, fitting = depth, wide(events[at]), False
+        farthest = event - settings.look
         while tokens[event] & JOINS:
+            if event == farthest:
+                settings.looked_short = True
+                break
             event -= 1
             if (
                 stack.frames[member].token & JOINS
@@ -56,6 +69,15 @@ def _fits_in_last_step(
         if not fitting:
             return False
     return True
+
+
+@inlined
+def _seek_nearby(ascending: Array, start: int, stop: int, value: int) -> int:
+    """`seek`, for a place that is likely close to the start."""
+    stride = 1
+    while start + stride < stop and wide(ascending[start + stride]) < value:
+        start, stride = start + stride, 2 * stride
+    return seek(ascending, start, min(start + stride, stop), value)
 
 
 @inlined
@@ -78,7 +100,7 @@ def _fits_before_last_step(
     own_step = not (spans and (depth == 1 or not settings.hereditary))
     tick = first_tick = settings.tick + 2
     settings.tick = first_tick + node.ends_to - node.ends_from
-    previous, between, beside = -1, -1, False
+    previous, between, beside, after = -1, -1, False, parent.ends_from
     for at in range(node.ends_from, node.ends_to):
         end = wide(ends.events[at])
         sequence = wide(db.links[end].sequence)
@@ -86,9 +108,14 @@ def _fits_before_last_step(
             continue
         previous, between, beside = sequence, -1, False
         # Walk back from the end, with the parent's last end before each event, and the last that reaches it.
-        near = reaching = seek(ends.events, parent.ends_from, parent.ends_to, end) - 1
+        after = _seek_nearby(ends.events, after, parent.ends_to, end)
+        near = reaching = after - 1
         event = step_start(db.tokens, end) - 1
+        too_far = event - settings.look
         while event >= 0 and wide(db.links[event].next_to) > end:
+            if event == too_far:
+                settings.looked_short = True
+                break
             token, reaches_end = wide(db.tokens[event]), wide(db.links[event].next_from) <= end
             if depth == 1:
                 reached = stack.items[token >> 1].role & STARTS != 0

@@ -46,6 +46,8 @@ SETTINGS = fields(
     ends_room="i8",  # beyond these, the next node might not fit
     children_room="i8",
     tick="i8",
+    look="i8",  # how many events absorption reads back from an end
+    looked_short="?",  # and whether there were more
     prefix="i8",  # how many have been opened; each gets a sample of its own
     random="u8",
 )

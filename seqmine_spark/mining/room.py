@@ -132,10 +132,13 @@ class Room:
             frame, old = space.stack.frames[depth], path[depth]
             frame["row"], frame["weight"] = old["row"], old["weight"]
             children = quiet.stack.children[frame["children_from"] : frame["children_to"]]
-            leads_on = np.isin(children["token"], path["token"][depth + 1 : depth + 2])
-            waits = dropped[depth].among(children["token"]) if old["ends_top"] == DROPPED else leads_on
-            children[:] = children[np.argsort(np.where(leads_on, 1, 2 * waits), kind="stable")]
-            frame["next_child"] += np.count_nonzero(~(waits | leads_on))
+            tokens = children["token"].copy()
+            leads_on = np.isin(tokens, path["token"][depth + 1 : depth + 2])
+            waits = dropped[depth].among(tokens) if old["ends_top"] == DROPPED else np.zeros_like(leads_on)
+            visited = np.flatnonzero(~(waits | leads_on))
+            order = np.concatenate([visited, np.flatnonzero(leads_on), np.flatnonzero(waits)])
+            _raw(children)[:] = _raw(children).take(order)
+            frame["next_child"] += len(visited)
             if not leads_on.any():
                 break
         for name in ("found", "tables", "prefix"):
@@ -173,7 +176,7 @@ def _hull(*owners: Array) -> tuple[int, int]:
 def _move_ends(ends: Ends, to: int, *owners: Array) -> int:
     start, stop = _hull(*owners)
     for array in filter(len, ends):
-        array[to : to + stop - start] = array[start:stop]
+        _raw(array)[to : to + stop - start] = _raw(array)[start:stop]
     for each in filter(len, owners):
         each["ends_from"] -= start - to
         each["ends_to"] -= start - to
@@ -182,7 +185,7 @@ def _move_ends(ends: Ends, to: int, *owners: Array) -> int:
 
 def _move_children(children: Array, to: int, frame: Record) -> int:
     start, stop = int(frame["children_from"]), int(frame["children_to"])
-    children[to : to + stop - start] = children[start:stop]
+    _raw(children)[to : to + stop - start] = _raw(children)[start:stop]
     for name in ("children_from", "children_to", "next_child", "stop_child"):
         frame[name] -= start - to
     return to + stop - start
@@ -190,5 +193,10 @@ def _move_children(children: Array, to: int, frame: Record) -> int:
 
 def _doubled(array: Array, used: int) -> Array:
     larger = np.empty(2 * len(array), array.dtype)
-    larger[:used] = array[:used]
+    _raw(larger)[:used] = _raw(array)[:used]
     return larger
+
+
+def _raw(array: Array) -> Array:
+    """NumPy copies records field by field, and plain bytes many times faster."""
+    return array.view(f"V{array.itemsize}")
