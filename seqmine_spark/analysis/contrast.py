@@ -66,7 +66,7 @@ def contrast(snapshot: Snapshot, query: ContrastQuery) -> DataFrame:
     }
 
     def batches(tree: Tree) -> Iterator[pa.RecordBatch]:
-        for rows in tree.batches():
+        for rows in tree.batches(items):
             at = np.searchsorted(splits, _splits(tree, rows, targets))
             columns = {name: values[at] for name, values in measures.items()}
             yield pa.RecordBatch.from_pydict({PATTERN: as_lists(tree.spell(rows, items)), **columns})

@@ -14,6 +14,7 @@ from seqmine_spark.errors import InputError
 from seqmine_spark.ingest.shards import Shard
 from seqmine_spark.kernels.jit import Array
 from seqmine_spark.mining.arrays import offsets_of, sort_order
+from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.lists import as_lists
 from seqmine_spark.mining.matches import Matcher
 from seqmine_spark.mining.reach import Reach
@@ -22,7 +23,8 @@ from seqmine_spark.options import Matching
 
 FEATURES, INDEX = "features", "index"
 MAX_FEATURES = 1_000_000
-_ONES_IN_A_BATCH = 1 << 23
+_ONES_IN_A_BATCH, _CELLS_AT_A_TIME = 1 << 23, 1 << 26
+_BYTES_PER_ONE = 64
 
 
 def features(snapshot: Snapshot, patterns: DataFrame, options: Matching) -> DataFrame:
@@ -45,12 +47,11 @@ def features(snapshot: Snapshot, patterns: DataFrame, options: Matching) -> Data
     columns = schema.names
 
     def batches(shard: Shard) -> Iterator[pa.RecordBatch]:
-        # A sequence can hold every pattern, so the part must be small enough for that.
-        for ids, block in shard.split(
-            options.task_memory, most_sequences=max(1, 8 * _ONES_IN_A_BATCH // size)
-        ):
-            vectors = _vectors(Matcher(block, given.items, reach), given, index_of, size)
-            yield from pa.table([*ids.columns, vectors], columns).to_batches(max(1, _ONES_IN_A_BATCH // size))
+        for ids, block in shard.split(options.task_memory, most_sequences=max(1, _CELLS_AT_A_TIME // size)):
+            for part, found in _holders(block, given, reach, options.task_memory):
+                vectors = _vectors(found, part.stop - part.start, index_of, size)
+                table = pa.table([*ids[part].columns, vectors], columns)
+                yield from table.to_batches(max(1, _ONES_IN_A_BATCH // size))
 
     return snapshot.shards.to_rows(batches, schema)
 
@@ -74,14 +75,31 @@ def _numbered(given: Given, indices: pa.ChunkedArray | None) -> tuple[Array, dic
     return index_of, dict(zip(used.tolist(), labels, strict=True))
 
 
-def _vectors(matcher: Matcher, given: Given, index_of: Array, size: int) -> pa.StructArray:
+def _holders(
+    block: Block, given: Given, reach: Reach, task_memory: int
+) -> Iterator[tuple[slice, list[tuple[int, Array]]]]:
+    """Parts of the block, with each node's sequences in them. A part with too many to hold is halved."""
+    start, rows = 0, len(block)
+    while start < len(block):
+        part, found, ones = slice(start, min(start + rows, len(block))), [], 0
+        taken = block if rows == len(block) else block.take(part)
+        for each in Matcher(taken, given.items, reach, task_memory).each(given.guide):
+            found.append((each.node, each.sequences))
+            ones += len(each.sequences)
+            if ones * _BYTES_PER_ONE > task_memory and rows > 1:
+                rows //= 2
+                break
+        else:
+            yield part, found
+            start = part.stop
+
+
+def _vectors(found: list[tuple[int, Array]], rows: int, index_of: Array, size: int) -> pa.StructArray:
     """Sparse vectors in the layout of `pyspark.ml.linalg.VectorUDT`."""
-    found = [(each.node, each.sequences) for each in matcher.each(given.guide)]
     sequences = np.concatenate([np.empty(0, np.uint32), *(each for _, each in found)])
     indices = np.repeat(
         index_of[[node for node, _ in found]].astype(np.int32), [len(each) for _, each in found]
     )
-    rows = len(matcher.block)
     offsets = offsets_of(np.bincount(sequences, minlength=rows)).view(np.int32)
     columns = {
         "type": pa.array(np.zeros(rows, np.int8)),

@@ -14,16 +14,20 @@ from seqmine_spark.engine.rows import data_type
 from seqmine_spark.engine.snapshot import Snapshot
 from seqmine_spark.ingest.shards import Shard
 from seqmine_spark.ingest.ticks import TimeAxis
+from seqmine_spark.kernels.jit import Array
 from seqmine_spark.mining.arrays import bundled, offsets_of
 from seqmine_spark.mining.counting import count_given
 from seqmine_spark.mining.lists import as_lists
 from seqmine_spark.mining.matches import Matcher
+from seqmine_spark.mining.problem import BYTES_PER_EVENT
 from seqmine_spark.mining.reach import Reach
 from seqmine_spark.mining.results import PATTERN, pattern_batches
+from seqmine_spark.mining.tree import BYTES_IN_A_BATCH
 from seqmine_spark.options import Matching
 
 TIMES = "times"
 _ROWS_IN_A_BATCH = 1 << 16
+_BYTES_PER_END = 8
 
 
 def support(snapshot: Snapshot, patterns: DataFrame, options: Matching) -> DataFrame:
@@ -56,14 +60,14 @@ def match(snapshot: Snapshot, patterns: DataFrame, options: Matching) -> DataFra
 def _match_batches(
     shard: Shard, given: Given, reach: Reach, axis: TimeAxis, options: Matching, names: list[str]
 ) -> Iterator[pa.RecordBatch]:
-    for ids, block in shard.split(options.task_memory):
-        matcher = Matcher(block, given.items, reach)
+    # A match needs the ends of every shorter pattern, so longer patterns leave room for fewer events.
+    memory = options.task_memory * BYTES_PER_EVENT // (BYTES_PER_EVENT + _BYTES_PER_END * given.guide.longest)
+    row_bytes = given.guide.tree.spelt_bytes(given.items) + shard.ids.nbytes // max(len(shard.ids), 1)
+    for ids, block in shard.split(max(memory, BYTES_PER_EVENT)):
+        matcher = Matcher(block, given.items, reach, options.task_memory)
         assert matcher.block.first_times is not None
-        found = (
-            (each.node, each.sequences, matcher.steps(each))
-            for each in matcher.each(given.guide, for_steps=True)
-        )
-        for portion in bundled(found, lambda each: len(each[1]), _ROWS_IN_A_BATCH):
+        found = _in_pieces(matcher, given, row_bytes)
+        for portion in bundled(found, lambda each: len(each[1]) * int(row_bytes[each[0]]), BYTES_IN_A_BATCH):
             nodes, sequences, steps = zip(*portion, strict=True)
             repeats = [len(each) for each in sequences]
             patterns = as_lists(given.guide.tree.spell(np.array(nodes), given.items))
@@ -75,3 +79,11 @@ def _match_batches(
                 pa.ListArray.from_arrays(offsets_of(sizes).view(np.int32), axis.restore(times)),
             ]
             yield from pa.table(columns, names).to_batches(_ROWS_IN_A_BATCH)
+
+
+def _in_pieces(matcher: Matcher, given: Given, row_bytes: Array) -> Iterator[tuple[int, Array, Array]]:
+    """A node, some sequences that hold it, and the steps of their matches: no more than fill a batch."""
+    for each in matcher.each(given.guide, for_steps=True):
+        steps, rows = matcher.steps(each), max(1, BYTES_IN_A_BATCH // int(row_bytes[each.node]))
+        for start in range(0, len(steps), rows):
+            yield each.node, each.sequences[start : start + rows], steps[start : start + rows]

@@ -15,10 +15,12 @@ from seqmine_spark.engine.snapshot import Snapshot
 from seqmine_spark.errors import InputError
 from seqmine_spark.ingest.shards import Shard
 from seqmine_spark.kernels.jit import Array
+from seqmine_spark.mining.arrays import slices
 from seqmine_spark.mining.forecast import Rules, best_firing
 from seqmine_spark.mining.lists import as_lists
 from seqmine_spark.mining.reach import Reach
 from seqmine_spark.mining.results import SUPPORT
+from seqmine_spark.mining.tree import BYTES_IN_A_BATCH
 from seqmine_spark.options import Prediction
 
 RANK = "rank"
@@ -41,15 +43,19 @@ def predict(snapshot: Snapshot, frame: DataFrame, options: Prediction) -> DataFr
     top_n = min(options.top_n, len(np.unique(rules.consequents)))
 
     def batches(shard: Shard) -> Iterator[pa.RecordBatch]:
+        side_bytes = rules.sides.spelt_bytes(rules.items)
+        rule_bytes = side_bytes[rules.antecedents] + side_bytes[rules.consequents]
         for ids, block in shard.split(options.task_memory, max(1, _CHOICES_AT_A_TIME // top_n)):
-            sequences, ranks, best = best_firing(block, rules, reach, top_n)
-            columns = [
-                as_lists(rules.sides.spell(rules.consequents[best], rules.items)).values,
-                as_lists(rules.sides.spell(rules.antecedents[best], rules.items)),
-                confidences[best],
-                (ranks + 1).astype(np.int32),
-            ]
-            yield from pa.table([*ids.take(pa.array(sequences)).columns, *columns], names).to_batches()
+            found = best_firing(block, rules, reach, top_n, options.task_memory)
+            for part in slices(rule_bytes[found[2]], BYTES_IN_A_BATCH):
+                sequences, ranks, best = (column[part] for column in found)
+                columns = [
+                    as_lists(rules.sides.spell(rules.consequents[best], rules.items)).values,
+                    as_lists(rules.sides.spell(rules.antecedents[best], rules.items)),
+                    confidences[best],
+                    (ranks + 1).astype(np.int32),
+                ]
+                yield from pa.table([*ids.take(pa.array(sequences)).columns, *columns], names).to_batches()
 
     return snapshot.shards.to_rows(batches, schema)
 

@@ -22,7 +22,7 @@ from seqmine_spark.mining.guide import Guide
 from seqmine_spark.mining.lists import as_lists
 from seqmine_spark.mining.reach import Reach
 from seqmine_spark.mining.results import RELATIVE_SUPPORT, SUPPORT
-from seqmine_spark.mining.tree import ITEMS_IN_A_BATCH, ROOT, Tree
+from seqmine_spark.mining.tree import BYTES_IN_A_BATCH, ROOT, Tree
 from seqmine_spark.options import RuleQuery
 
 ANTECEDENT, CONSEQUENT, CONFIDENCE, LIFT = "antecedent", "consequent", "confidence", "lift"
@@ -92,7 +92,8 @@ def _batches(
     support_of = sides.nodes["support"]
     confidences = rules.supports / support_of[rules.antecedents]
     kept = np.flatnonzero(confidences >= float(query.min_confidence))
-    for part in slices(sides.nodes["length"][rules.antecedents[kept]], ITEMS_IN_A_BATCH):
+    sizes = sides.spelt_bytes(items)
+    for part in slices(sizes[rules.antecedents[kept]] + sizes[rules.consequents[kept]], BYTES_IN_A_BATCH):
         rows = kept[part]
         lifts = confidences[rows] * sequences / support_of[rules.consequents[rows]]
         yield pa.RecordBatch.from_pydict(

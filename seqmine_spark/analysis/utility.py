@@ -51,7 +51,7 @@ def in_units(block: Block) -> Block:
 
 
 def utility_batches(tree: Tree, items: pa.Array) -> Iterator[pa.RecordBatch]:
-    for rows in tree.batches():
+    for rows in tree.batches(items):
         yield pa.RecordBatch.from_pydict(
             {
                 PATTERN: as_lists(tree.spell(rows, items)),

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pyarrow as pa
 
+from seqmine_spark.errors import InputError
 from seqmine_spark.kernels.jit import Array
 
 Thing = TypeVar("Thing")
@@ -84,7 +85,18 @@ def groups(keys: Array) -> Iterator[tuple[int, Array]]:
     return ((int(keys[order[start]]), order[start:stop]) for start, stop in itertools.pairwise(bounds))
 
 
+def addressable(count: int, things: str, most: int = 2**31 - 1) -> int:
+    """The count, if the 32-bit offsets of the kernels and of Arrow can reach that many things."""
+    if count > most:
+        raise InputError(
+            f"One task would hold {count:,} {things}, and the limit is {most:,}. Lower task_memory, "
+            "narrow the query, or use Spark in place of sm.local."
+        )
+    return count
+
+
 def offsets_of(sizes: Array) -> Array:
+    addressable(int(sizes.sum(dtype=np.int64)), "values in one array")
     offsets = np.zeros(len(sizes) + 1, np.uint32)
     np.cumsum(sizes, out=offsets[1:], dtype=np.uint32)
     return offsets

@@ -54,14 +54,16 @@ class _Firing(Search):
         return search_and_fire(self.index.database, self.table, self.space, out, pause_at, self.forecast)
 
 
-def best_firing(block: Block, rules: Rules, reach: Reach, top_n: int) -> tuple[Array, Array, Array]:
+def best_firing(
+    block: Block, rules: Rules, reach: Reach, top_n: int, task_memory: int | None = None
+) -> tuple[Array, Array, Array]:
     """The sequence, rank from 0, and rule of each prediction."""
-    matcher, no_rule = Matcher(block, rules.items, reach), len(rules.consequents)
+    matcher, no_rule = Matcher(block, rules.items, reach, task_memory), len(rules.consequents)
     soonest, is_open = _next_steps(block, matcher.block, reach)
     index = Index(matcher.block, reach, 0 if reach.min_gap else MAX_GIANTS, span_until=soonest)
     guide, itemsets, lists = rules.laid_out
     mode = Mode(pauses_at_reports=True, shows_ends=not index.unlimited)
-    search = _Firing(index, Problem.counting(rules.items, reach), mode, guide.longest)
+    search = _Firing(index, Problem.counting(rules.items, reach, task_memory), mode, guide.longest)
     chosen = np.full((len(block), top_n), no_rule, np.uint32)
     is_open = np.repeat(is_open, np.diff(matcher.block.step_offsets))
     search.forecast = Forecast(lists, _last_seen(matcher, itemsets), is_open, chosen)

@@ -8,13 +8,17 @@ from seqmine_spark.kernels.database import LINK, Database, first_beyond, group_b
 from seqmine_spark.kernels.giants import MAX_GIANTS
 from seqmine_spark.kernels.jit import Array
 from seqmine_spark.kernels.vectors import INDEX_LANES
-from seqmine_spark.mining.arrays import owners, pooled, ranges
+from seqmine_spark.mining.arrays import addressable, owners, pooled, ranges
 from seqmine_spark.mining.block import Block
 from seqmine_spark.mining.reach import Reach
 
 NOTHING = np.empty(0, np.uint32)
 _BYTE_LANE_STEPS = 254
 _FEW = 8
+# A search needs up to 8 ends for each, and reaches them with 32 bits.
+_MOST_EVENTS_AND_ITEMS = 1 << 29
+# Each giant has an offset for every item. These may be as many as the events, or else this many.
+_GIANT_OFFSETS = 1 << 22
 
 
 class Index:
@@ -23,6 +27,7 @@ class Index:
     ) -> None:
         """A match that ends at a step spans up to that step's time in `span_until`: by default its first."""
         self.block = block
+        addressable(len(block.codes) + len(block.items), "events and items", _MOST_EVENTS_AND_ITEMS)
         first_step, past_step, span_step = _windows(block, reach, span_until)
         self.hereditary = not len(past_step)
         self.bounded = bool(len(past_step) or len(span_step))
@@ -38,6 +43,7 @@ class Index:
         )
 
         steps = np.diff(block.sequence_offsets)
+        max_giants = min(max_giants, max(events, _GIANT_OFFSETS) // max(len(block.items), 1))
         self.giants = _giants(steps, np.diff(block.event_offsets), 0 if self.bounded else max_giants)
         self.longest_steps = int(np.delete(steps, self.giants).max(initial=0))
         lists, alphabet = block.codes.copy() if len(self.giants) else block.codes, len(block.items)

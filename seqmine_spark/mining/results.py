@@ -26,7 +26,7 @@ def pattern_batch(tree: Tree, rows: Array, items: pa.Array, sequences: int) -> p
 
 
 def pattern_batches(tree: Tree, items: pa.Array, sequences: int) -> Iterator[pa.RecordBatch]:
-    return (pattern_batch(tree, rows, items, sequences) for rows in tree.batches())
+    return (pattern_batch(tree, rows, items, sequences) for rows in tree.batches(items))
 
 
 def pattern_schema(items: pa.Array) -> pa.Schema:

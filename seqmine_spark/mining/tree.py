@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.lib.recfunctions import repack_fields
 
 from seqmine_spark.kernels.database import JOINS
@@ -12,6 +13,7 @@ from seqmine_spark.kernels.jit import Array
 from seqmine_spark.kernels.state import NODE
 from seqmine_spark.kernels.trees import merge_into, spell
 from seqmine_spark.mining.arrays import (
+    addressable,
     changes,
     groups,
     offsets_of,
@@ -24,7 +26,9 @@ from seqmine_spark.mining.arrays import (
 from seqmine_spark.mining.block import Block
 
 ROOT = -1
-ITEMS_IN_A_BATCH = 1 << 19
+BYTES_IN_A_BATCH = 1 << 24
+# What an item costs in a batch, with its offsets, unless its name is longer.
+_LEAST_ITEM_BYTES, _OFFSET_BYTES = 32, 8
 
 
 @dataclass(frozen=True)
@@ -82,7 +86,7 @@ class Tree:
     def concatenate(trees: Sequence["Tree"]) -> "Tree":
         if len(trees) == 1:
             return trees[0]
-        nodes = pooled(sum(map(len, trees)), NODE)
+        nodes = pooled(addressable(sum(map(len, trees)), "patterns"), NODE)
         tallies = np.zeros((len(nodes), max((tree.tallies.shape[1] for tree in trees), default=0)), np.uint64)
         start = 0
         for tree in trees:
@@ -194,17 +198,34 @@ class Tree:
 
     def spell(self, rows: Array, items: pa.Array) -> Block:
         """The rows' patterns as the sequences of a block."""
-        size = int(self.nodes["length"][rows].sum())
+        size = addressable(int(self.nodes["length"][rows].sum(dtype=np.int64)), "items of patterns")
         codes, steps = pooled(size, np.uint32), pooled(size + 1, np.uint32)
         patterns = np.empty(len(rows) + 1, np.uint32)
         first_step = spell(self.nodes, rows.astype(np.int64, copy=False), codes, steps, patterns)
         patterns -= first_step
         return Block(items, codes, steps[first_step:], patterns)
 
-    def batches(self) -> Iterator[Array]:
+    def spelt_bytes(self, items: pa.Array) -> Array:
+        """For each node, about the most that its pattern takes as Arrow lists."""
+        names = _name_bytes(items)
+        if names.max(initial=0) + _OFFSET_BYTES <= _LEAST_ITEM_BYTES:
+            return self.nodes["length"] * np.int64(_LEAST_ITEM_BYTES)
+        sizes = np.zeros(len(self) + 1, np.int64)
+        sizes[:-1] = np.maximum(names[self.nodes["token"] >> 1] + _OFFSET_BYTES, _LEAST_ITEM_BYTES)
+        for rows in self.levels():
+            sizes[rows] += sizes[self.nodes["parent"][rows]]
+        return sizes[:-1]
+
+    def batches(self, items: pa.Array) -> Iterator[Array]:
         """The reported rows, in portions small enough to spell."""
         rows = self.reported
-        lengths = self.nodes["length"][rows]
-        if 0 < lengths.sum() <= ITEMS_IN_A_BATCH:
+        sizes = self.spelt_bytes(items)[rows]
+        if 0 < sizes.sum() <= BYTES_IN_A_BATCH:
             return iter([rows])
-        return (rows[part] for part in slices(lengths, ITEMS_IN_A_BATCH))
+        return (rows[part] for part in slices(sizes, BYTES_IN_A_BATCH))
+
+
+def _name_bytes(items: pa.Array) -> Array:
+    """The length of each name. Empty for numbers and other items of one small size."""
+    has_names = items.type in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
+    return np.asarray(pc.binary_length(items) if has_names else (), np.int64)
