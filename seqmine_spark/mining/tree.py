@@ -209,7 +209,7 @@ class Tree:
         """For each node, about the most that its pattern takes as Arrow lists."""
         names = _name_bytes(items)
         if names.max(initial=0) + _OFFSET_BYTES <= _LEAST_ITEM_BYTES:
-            return self.nodes["length"] * np.int64(_LEAST_ITEM_BYTES)
+            return np.asarray(self.nodes["length"], np.int64) * _LEAST_ITEM_BYTES
         sizes = np.zeros(len(self) + 1, np.int64)
         sizes[:-1] = np.maximum(names[self.nodes["token"] >> 1] + _OFFSET_BYTES, _LEAST_ITEM_BYTES)
         for rows in self.levels():
