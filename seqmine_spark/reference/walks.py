@@ -13,7 +13,7 @@ from seqmine_spark.reference.mining import is_allowed, is_wanted
 _FEWEST_VISITS, _VISITS_FOR_A_FIND = 60, 4
 # Once the walks have read so many events, they settle for what they have found.
 _MOST_EVENTS = 300_000_000
-_POOR_BRANCHES = 20
+_POOR_BRANCHES, _SHORTENED_ITEMSETS = 20, 10
 
 
 class Goal(NamedTuple):
@@ -69,6 +69,19 @@ def walk(index: Index, goal: Goal, seeds: list[Pattern], rng: random.Random) -> 
     # One of each family before a second of any, to spread the sample.
     in_turn = itertools.chain.from_iterable(itertools.zip_longest(*filter(None, families)))
     return list(itertools.islice(filter(None, in_turn), goal.enough))
+
+
+def parts_of(patterns: list[Pattern], scope: Scope, most: int, rng: random.Random) -> list[Pattern]:
+    """Some of the wanted patterns that are one item short of these."""
+    shortened = (
+        tuple(filter(None, (*pattern[:at], itemset[:place] + itemset[place + 1 :], *pattern[at + 1 :])))
+        for pattern in patterns
+        for at, itemset in enumerate(pattern)
+        if rng.random() * len(pattern) < _SHORTENED_ITEMSETS
+        for place in range(len(itemset))
+    )
+    parts = [part for part in dict.fromkeys(shortened) if part and is_wanted(part, scope)]
+    return rng.sample(parts, min(most, len(parts)))
 
 
 def has_at_most(index: Index, scope: Scope, threshold: int, most: int) -> bool:

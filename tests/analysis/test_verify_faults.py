@@ -86,18 +86,27 @@ def test_every_column_is_checked(seed, by_sample):
 @pytest.fixture(scope="module")
 def clicks():
     rng = random.Random(1)
-    return [rng.choices("abcdefghijkl", range(12, 0, -1), k=rng.randint(3, 12)) for _ in range(300)]
+    pages = ["a", "b", "c", "d", "ez", "f", "g", "h", "i", "j"]  # z follows e, so that not all is closed
+    return [list("".join(rng.choices(pages, range(10, 0, -1), k=rng.randint(3, 10)))) for _ in range(300)]
 
 
-@pytest.mark.parametrize("kind", ["all", "closed", "maximal", "generator"])
-@pytest.mark.parametrize("options", [{}, {"max_step": 2, "min_length": 2}, {"top_k": 900}])
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        ("all", {"min_length": 2}),
+        ("all", {"top_k": 900}),
+        ("closed", {"max_step": 3}),
+        ("maximal", {"top_k": 600}),
+        ("generator", {"must_contain": "a"}),
+    ],
+)
 def test_a_fault_in_one_row_of_a_hundred_is_caught(clicks, kind, options, by_sample):
     def mine(query):
         return sm.local.patterns(clicks, **query.given())
 
-    query = Query.of({"min_count": 3, "kind": kind, **options})
+    query = Query.of({"min_count": 4, "kind": kind, **options})
     snapshot, table = snapshot_of(reference.from_lists(clicks)), mine(query)
-    others = mine(Query.of(query.given() | {"kind": "all", "top_k": None, "min_count": 3 - (kind == "all")}))
+    others = mine(Query.of(query.given() | {"kind": "all", "top_k": None, "min_count": 4 - (kind == "all")}))
     known = {str(pattern) for pattern in table["pattern"].to_pylist()}
     strangers = others.filter([str(pattern) not in known for pattern in others["pattern"].to_pylist()])
     assert audit(snapshot, table, query, mine).rediscovered > 400

@@ -27,7 +27,7 @@ from seqmine_spark.mining.measure import UNITS
 from seqmine_spark.mining.reach import Reach
 from seqmine_spark.options import Query, RuleQuery, UtilityQuery
 from seqmine_spark.reference import Pattern
-from seqmine_spark.reference.walks import Goal, has_at_most, walk
+from seqmine_spark.reference.walks import Goal, has_at_most, parts_of, walk
 from seqmine_spark.stages import stage
 
 # The reference mines again if patterns times sequences stay under this: at most about half a minute.
@@ -128,6 +128,8 @@ class _Audit:
             uncut = Query.among(vars(self.question) | {"top_k": None})
             witnesses, _ = _read(mine(uncut), 0, self.seed, False)
             hints = _leading(witnesses, self._least, self.seed)
+        elif self.kind != "maximal" and self._is_hard_to_walk:
+            hints = parts_of(sample, self.question, _PROBES[self.kind], random.Random(self.seed))
         probes, counts = self._probed(sample + hints, seeds)
         refuse(self._wrong_rows(_SAMPLED, counts))
         probes = [probe for probe in dict.fromkeys(probes + hints) if self._is_due(probe, counts)]
@@ -149,7 +151,15 @@ class _Audit:
             ]
         )
         sole = {found[0] for probe in probes if len(found := equal[probe] + related[probe]) == 1}
-        return Verification(False, len(sample), self.survey.rows, len(sole - set(seeds)))
+        # A seed leads the walks to itself, which proves nothing.
+        return Verification(False, len(sample), self.survey.rows, len(sole - (set(seeds) - set(hints))))
+
+    @property
+    def _is_hard_to_walk(self) -> bool:
+        """Whether most of what a walk comes upon may not be in the answer."""
+        shards = len(self.snapshot.facts)
+        is_thin = shards > 1 and self._least < shards * _SUPPORT_IN_A_WALK // 10
+        return is_thin or self.by_utility or bool(self.question.item_filters)
 
     def _probed(self, sample: list[Pattern], seeds: list[Pattern]) -> tuple[list[Pattern], Counts]:
         """Walk on a part of one shard, a little below its share of the threshold, and count on all."""
