@@ -15,9 +15,9 @@ from seqmine_spark.errors import (
 
 if TYPE_CHECKING:
     from seqmine_spark import local, ml, reference
-    from seqmine_spark.analysis.report import report
     from seqmine_spark.analysis.sax import sax
     from seqmine_spark.database import SequenceDatabase, from_events, from_sequences
+    from seqmine_spark.report import report
 
 __all__ = [
     "InputError",
@@ -41,7 +41,7 @@ _HOMES = {
     "SequenceDatabase": "database",
     "from_events": "database",
     "from_sequences": "database",
-    "report": "analysis.report",
+    "report": "report",
     "sax": "analysis.sax",
 }
 

@@ -9,22 +9,17 @@ from pyspark.sql import DataFrame
 from seqmine_spark.analysis import matching, rules
 from seqmine_spark.analysis.contrast import contrast
 from seqmine_spark.analysis.features import INDEX, features
+from seqmine_spark.analysis.given import as_frame, pattern_column, select
 from seqmine_spark.analysis.predict import predict
 from seqmine_spark.analysis.profile import Profile, profile
 from seqmine_spark.analysis.rules import ANTECEDENT, CONFIDENCE, CONSEQUENT
+from seqmine_spark.analysis.schemas import pattern_frame, remembered_options, with_inherited_limits
 from seqmine_spark.analysis.utility import high_utility
 from seqmine_spark.analysis.verify import Verification, question_of, require_columns, verify
-from seqmine_spark.engine import job
-from seqmine_spark.engine.frames import pattern_frame, remembered_options, with_inherited_limits
-from seqmine_spark.engine.given import as_frame, pattern_column, select
-from seqmine_spark.engine.parcels import tables_of
-from seqmine_spark.engine.rows import EventRows
-from seqmine_spark.engine.snapshot import Snapshot, Summary
 from seqmine_spark.errors import OptionError
+from seqmine_spark.executors.spark.executor import tables_of
 from seqmine_spark.ingest.stepping import Stepping
-from seqmine_spark.mining.filters import filter_items
-from seqmine_spark.mining.reach import Reach
-from seqmine_spark.mining.results import PATTERN, SUPPORT, warn_of_no_patterns
+from seqmine_spark.model.results import PATTERN, SUPPORT, warn_of_no_patterns
 from seqmine_spark.options import (
     ContrastQuery,
     DatabaseOptions,
@@ -37,6 +32,11 @@ from seqmine_spark.options import (
     SequenceOptions,
     UtilityQuery,
 )
+from seqmine_spark.plan import job
+from seqmine_spark.plan.rows import EventRows
+from seqmine_spark.plan.snapshot import Snapshot, Summary
+from seqmine_spark.search.filters import filter_items
+from seqmine_spark.search.reach import Reach
 
 Patterns = DataFrame | Iterable[Iterable[Any]]
 Asked = TypeVar("Asked", bound=Matching)

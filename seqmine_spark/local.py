@@ -7,15 +7,15 @@ import numba
 import pyarrow as pa
 
 from seqmine_spark.ingest.lists import read_lists
-from seqmine_spark.mining.census import Census
-from seqmine_spark.mining.filters import warn_of_absent_items
-from seqmine_spark.mining.problem import Problem
-from seqmine_spark.mining.reach import Reach, reads_time
-from seqmine_spark.mining.results import LENGTH, SUPPORT, pattern_batches, pattern_schema, warn_of_no_patterns
-from seqmine_spark.mining.solver import solve, solve_top
-from seqmine_spark.mining.tree import Tree
+from seqmine_spark.model.census import Census
+from seqmine_spark.model.results import LENGTH, SUPPORT, pattern_batches, pattern_schema, warn_of_no_patterns
+from seqmine_spark.model.tree import Tree
 from seqmine_spark.options import Options, Query, StepOptions, option, values
 from seqmine_spark.options.base import refuse_unknown
+from seqmine_spark.search.filters import warn_of_absent_items
+from seqmine_spark.search.problem import Problem
+from seqmine_spark.search.reach import Reach, reads_time
+from seqmine_spark.search.solver import solve, solve_top
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,11 +12,11 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from seqmine_spark.database import from_sequences
-from seqmine_spark.engine.failures import own_errors
-from seqmine_spark.engine.source import arrow_field
 from seqmine_spark.errors import OptionError
+from seqmine_spark.executors.spark.failures import own_errors
+from seqmine_spark.executors.spark.frame import arrow_field
 from seqmine_spark.ingest.columns import Columns
-from seqmine_spark.ingest.types import innermost, is_atomic
+from seqmine_spark.model.types import innermost, is_atomic
 
 
 def _param(name: str, doc: str, convert: Any) -> Param[Any]:

@@ -11,7 +11,7 @@ import pytest
 from pyspark.sql import functions as F
 
 import seqmine_spark as sm
-from seqmine_spark.kernels import cache
+from seqmine_spark.kernels.runtime import cache
 from tests.awkward import SHAPES
 
 pytestmark = [

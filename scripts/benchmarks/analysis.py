@@ -13,13 +13,13 @@ from benchmarks.scale import worker_memory
 from benchmarks.sessions import as_sequences, session, with_patience, write
 from benchmarks.spark import warm_up
 from seqmine_spark.analysis.utility import in_units, utility_batches
-from seqmine_spark.mining.building import Events, build
-from seqmine_spark.mining.census import Census
-from seqmine_spark.mining.measure import UNITS, Measure
-from seqmine_spark.mining.problem import Problem
-from seqmine_spark.mining.reach import Reach
-from seqmine_spark.mining.solver import solve
+from seqmine_spark.ingest.building import Events, build
+from seqmine_spark.model.census import Census
 from seqmine_spark.options import Query
+from seqmine_spark.search.measure import UNITS, Measure
+from seqmine_spark.search.problem import Problem
+from seqmine_spark.search.reach import Reach
+from seqmine_spark.search.solver import solve
 
 # (data, min_utility, max_length). Items get prices from 1 to 10, and events quantities from 1 to 5.
 UTILITIES = [

@@ -14,8 +14,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from benchmarks.rivals import Rivals
-from seqmine_spark.mining.building import Events, build
-from seqmine_spark.mining.lists import as_lists
+from seqmine_spark.ingest.building import Events, build
+from seqmine_spark.model.nesting import as_lists
 
 
 @dataclass

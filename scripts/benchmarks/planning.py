@@ -10,15 +10,15 @@ from benchmarks.bench import row, table, target, timed
 from benchmarks.sessions import session
 from benchmarks.untuned import generated
 from seqmine_spark.ingest.lists import read_lists
-from seqmine_spark.mining.census import Census
-from seqmine_spark.mining.modes import prepare
-from seqmine_spark.mining.planning import plan
-from seqmine_spark.mining.problem import Problem
-from seqmine_spark.mining.reach import Reach
-from seqmine_spark.mining.results import pattern_batches
-from seqmine_spark.mining.search import Search
-from seqmine_spark.mining.tree import Tree
+from seqmine_spark.model.census import Census
+from seqmine_spark.model.results import pattern_batches
+from seqmine_spark.model.tree import Tree
 from seqmine_spark.options import Query, StepOptions
+from seqmine_spark.search.balance import plan
+from seqmine_spark.search.modes import prepare
+from seqmine_spark.search.problem import Problem
+from seqmine_spark.search.reach import Reach
+from seqmine_spark.search.runner import Search
 
 CORES = 64
 MOST_COUNTED = 2_000_000

@@ -6,8 +6,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 
-from seqmine_spark.mining.building import Events, build
-from seqmine_spark.mining.lists import as_lists
+from seqmine_spark.ingest.building import Events, build
+from seqmine_spark.model.nesting import as_lists
 
 PAGES, LINKS, MEAN_VISIT = 800, 12, 14
 START = 1_780_000_000

@@ -9,18 +9,18 @@ import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 from pyspark.sql import types as T
 
-from seqmine_spark.engine import job
-from seqmine_spark.engine.frames import pattern_field
-from seqmine_spark.engine.snapshot import Snapshot
+from seqmine_spark.analysis.schemas import pattern_field
 from seqmine_spark.errors import InputError, TooManyPatternsError
 from seqmine_spark.ingest.shards import Shard
-from seqmine_spark.kernels.jit import Array
-from seqmine_spark.mining.block import Block
-from seqmine_spark.mining.filters import as_value
-from seqmine_spark.mining.lists import as_lists
-from seqmine_spark.mining.results import PATTERN
-from seqmine_spark.mining.tree import Tree
+from seqmine_spark.kernels.runtime.jit import Array
+from seqmine_spark.model.block import Block
+from seqmine_spark.model.nesting import as_lists
+from seqmine_spark.model.results import PATTERN
+from seqmine_spark.model.tree import Tree
 from seqmine_spark.options import ContrastQuery
+from seqmine_spark.plan import job
+from seqmine_spark.plan.snapshot import Snapshot
+from seqmine_spark.search.filters import as_value
 from seqmine_spark.stages import stage
 
 TARGET_SUPPORT, OTHER_SUPPORT, GROWTH, P_VALUE, Q_VALUE = (

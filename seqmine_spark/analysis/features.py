@@ -7,19 +7,19 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import types as T
 
-from seqmine_spark.engine.frames import id_schema
-from seqmine_spark.engine.given import Given, one_table
-from seqmine_spark.engine.snapshot import Snapshot
+from seqmine_spark.analysis.given import Given, one_table
+from seqmine_spark.analysis.schemas import id_schema
 from seqmine_spark.errors import InputError
 from seqmine_spark.ingest.shards import Shard
-from seqmine_spark.kernels.jit import Array
-from seqmine_spark.mining.arrays import offsets_of, sort_order
-from seqmine_spark.mining.block import Block
-from seqmine_spark.mining.lists import as_lists
-from seqmine_spark.mining.matches import Matcher
-from seqmine_spark.mining.reach import Reach
-from seqmine_spark.mining.results import PATTERN
+from seqmine_spark.kernels.runtime.jit import Array
+from seqmine_spark.model.arrays import offsets_of, sort_order
+from seqmine_spark.model.block import Block
+from seqmine_spark.model.nesting import as_lists
+from seqmine_spark.model.results import PATTERN
 from seqmine_spark.options import Matching
+from seqmine_spark.plan.snapshot import Snapshot
+from seqmine_spark.search.matches import Matcher
+from seqmine_spark.search.reach import Reach
 
 FEATURES, INDEX = "features", "index"
 MAX_FEATURES = 1_000_000

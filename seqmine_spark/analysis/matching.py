@@ -7,23 +7,23 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import types as T
 
-from seqmine_spark.engine.counting import count_each
-from seqmine_spark.engine.frames import id_schema, pattern_field, pattern_schema
-from seqmine_spark.engine.given import Given, given_groups
-from seqmine_spark.engine.rows import data_type
-from seqmine_spark.engine.snapshot import Snapshot
+from seqmine_spark.analysis.given import Given, given_groups
+from seqmine_spark.analysis.schemas import id_schema, pattern_field, pattern_schema
 from seqmine_spark.ingest.shards import Shard
 from seqmine_spark.ingest.ticks import TimeAxis
-from seqmine_spark.kernels.jit import Array
-from seqmine_spark.mining.arrays import bundled, offsets_of
-from seqmine_spark.mining.counting import count_given
-from seqmine_spark.mining.lists import as_lists
-from seqmine_spark.mining.matches import Matcher
-from seqmine_spark.mining.problem import BYTES_PER_EVENT
-from seqmine_spark.mining.reach import Reach
-from seqmine_spark.mining.results import PATTERN, pattern_batches
-from seqmine_spark.mining.tree import BYTES_IN_A_BATCH
+from seqmine_spark.kernels.runtime.jit import Array
+from seqmine_spark.model.arrays import bundled, offsets_of
+from seqmine_spark.model.nesting import as_lists
+from seqmine_spark.model.results import PATTERN, pattern_batches
+from seqmine_spark.model.tree import BYTES_IN_A_BATCH
 from seqmine_spark.options import Matching
+from seqmine_spark.plan.rows import data_type
+from seqmine_spark.plan.snapshot import Snapshot
+from seqmine_spark.plan.summing import count_each
+from seqmine_spark.search.counting import count_given
+from seqmine_spark.search.matches import Matcher
+from seqmine_spark.search.problem import BYTES_PER_EVENT
+from seqmine_spark.search.reach import Reach
 
 TIMES = "times"
 _ROWS_IN_A_BATCH = 1 << 16

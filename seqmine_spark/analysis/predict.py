@@ -8,20 +8,20 @@ import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 from pyspark.sql import types as T
 
+from seqmine_spark.analysis.given import Given, one_table
 from seqmine_spark.analysis.rules import ANTECEDENT, CONFIDENCE, CONSEQUENT
-from seqmine_spark.engine.frames import id_schema, pattern_field
-from seqmine_spark.engine.given import Given, one_table
-from seqmine_spark.engine.snapshot import Snapshot
+from seqmine_spark.analysis.schemas import id_schema, pattern_field
 from seqmine_spark.errors import InputError
 from seqmine_spark.ingest.shards import Shard
-from seqmine_spark.kernels.jit import Array
-from seqmine_spark.mining.arrays import slices
-from seqmine_spark.mining.forecast import Rules, best_firing
-from seqmine_spark.mining.lists import as_lists
-from seqmine_spark.mining.reach import Reach
-from seqmine_spark.mining.results import SUPPORT
-from seqmine_spark.mining.tree import BYTES_IN_A_BATCH
+from seqmine_spark.kernels.runtime.jit import Array
+from seqmine_spark.model.arrays import slices
+from seqmine_spark.model.nesting import as_lists
+from seqmine_spark.model.results import SUPPORT
+from seqmine_spark.model.tree import BYTES_IN_A_BATCH
 from seqmine_spark.options import Prediction
+from seqmine_spark.plan.snapshot import Snapshot
+from seqmine_spark.search.firing import Rules, best_firing
+from seqmine_spark.search.reach import Reach
 
 RANK = "rank"
 MAX_RULES = 2_000_000

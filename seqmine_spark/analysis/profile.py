@@ -9,15 +9,15 @@ from decimal import Decimal
 import numpy as np
 import pyarrow as pa
 
-from seqmine_spark.engine.snapshot import Snapshot, largest
-from seqmine_spark.kernels.jit import Array
-from seqmine_spark.mining.block import Block
-from seqmine_spark.mining.census import Census
-from seqmine_spark.mining.estimate import estimate, thinned
-from seqmine_spark.mining.modes import prepare
-from seqmine_spark.mining.problem import Problem
-from seqmine_spark.mining.reach import Reach
+from seqmine_spark.kernels.runtime.jit import Array
+from seqmine_spark.model.block import Block
+from seqmine_spark.model.census import Census
 from seqmine_spark.options import Query, Scope
+from seqmine_spark.plan.snapshot import Snapshot, largest
+from seqmine_spark.search.estimate import estimate, thinned
+from seqmine_spark.search.modes import prepare
+from seqmine_spark.search.problem import Problem
+from seqmine_spark.search.reach import Reach
 from seqmine_spark.stages import stage
 
 _FRACTIONS = [Decimal(digit).scaleb(-places) for places in range(1, 10) for digit in (5, 2, 1)]

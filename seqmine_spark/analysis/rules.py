@@ -9,21 +9,21 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import types as T
 
-from seqmine_spark.engine.counting import count_each, reads_subjects_once
-from seqmine_spark.engine.frames import pattern_field
-from seqmine_spark.engine.given import PATTERNS_IN_A_GROUP
-from seqmine_spark.engine.job import Found
-from seqmine_spark.engine.parcels import Parcels
-from seqmine_spark.engine.snapshot import Snapshot
-from seqmine_spark.kernels.jit import Array
-from seqmine_spark.mining.arrays import bundled, slices
-from seqmine_spark.mining.counting import count_given
-from seqmine_spark.mining.guide import Guide
-from seqmine_spark.mining.lists import as_lists
-from seqmine_spark.mining.reach import Reach
-from seqmine_spark.mining.results import RELATIVE_SUPPORT, SUPPORT
-from seqmine_spark.mining.tree import BYTES_IN_A_BATCH, ROOT, Tree
+from seqmine_spark.analysis.given import PATTERNS_IN_A_GROUP
+from seqmine_spark.analysis.schemas import pattern_field
+from seqmine_spark.executors.spark.executor import Distributed
+from seqmine_spark.kernels.runtime.jit import Array
+from seqmine_spark.model.arrays import bundled, slices
+from seqmine_spark.model.nesting import as_lists
+from seqmine_spark.model.results import RELATIVE_SUPPORT, SUPPORT
+from seqmine_spark.model.tree import BYTES_IN_A_BATCH, ROOT, Tree
 from seqmine_spark.options import RuleQuery
+from seqmine_spark.plan.job import Found
+from seqmine_spark.plan.snapshot import Snapshot
+from seqmine_spark.plan.summing import count_each, reads_subjects_once
+from seqmine_spark.search.counting import count_given
+from seqmine_spark.search.guide import Guide
+from seqmine_spark.search.reach import Reach
 
 ANTECEDENT, CONSEQUENT, CONFIDENCE, LIFT = "antecedent", "consequent", "confidence", "lift"
 
@@ -58,7 +58,7 @@ def rules(snapshot: Snapshot, found: Found, query: RuleQuery) -> DataFrame:
     return counted.to_rows(lambda pair: _batches(*pair, items, sequences, query), schema)
 
 
-def _grouped(snapshot: Snapshot, found: Found) -> tuple[Parcels[tuple[int, _Rules]], int]:
+def _grouped(snapshot: Snapshot, found: Found) -> tuple[Distributed[tuple[int, _Rules]], int]:
     """Each group costs a pass over every shard. With one shard, rules stay in the task that found them."""
     if reads_subjects_once(len(snapshot.facts)):
         bundles = found.trees.pipe(lambda trees: bundled(trees, len, PATTERNS_IN_A_GROUP))

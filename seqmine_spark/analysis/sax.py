@@ -7,22 +7,22 @@ import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
-from seqmine_spark.engine.rows import struct_type
-from seqmine_spark.engine.snapshot import cores_of
-from seqmine_spark.engine.source import SparkSource
-from seqmine_spark.engine.storage import Storage
 from seqmine_spark.errors import OptionError, warn
+from seqmine_spark.executors.spark.frame import SparkSource
+from seqmine_spark.executors.spark.storage import Storage
 from seqmine_spark.ingest.columns import Columns
 from seqmine_spark.ingest.events import ITEM, VALUE, Layout, find_ids, find_numbers
 from seqmine_spark.ingest.log import EventLog
 from seqmine_spark.ingest.scattering import Pile, piled, piles_for
 from seqmine_spark.ingest.ticks import TimeAxis
 from seqmine_spark.ingest.times import TIME, TimeColumns
-from seqmine_spark.kernels.jit import Array
-from seqmine_spark.mining.arrays import changes, owners, ranges, run_offsets, sort_order
+from seqmine_spark.kernels.runtime.jit import Array
+from seqmine_spark.model.arrays import changes, owners, ranges, run_offsets, sort_order
 from seqmine_spark.options import EventOptions, SaxOptions
 from seqmine_spark.options.base import refuse_unknown
 from seqmine_spark.options.sax import LETTERS
+from seqmine_spark.plan.rows import struct_type
+from seqmine_spark.plan.snapshot import cores_of
 from seqmine_spark.stages import stage
 
 SERIES_OPTIONS = ["id_col", "time_col", "time_format", "time_unit"]

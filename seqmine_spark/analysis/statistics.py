@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import stats
 
-from seqmine_spark.kernels.jit import Array
-from seqmine_spark.mining.arrays import changes, offsets_of, ranges, run_offsets, slices
+from seqmine_spark.kernels.runtime.jit import Array
+from seqmine_spark.model.arrays import changes, offsets_of, ranges, run_offsets, slices
 
 # Two tables whose probabilities differ by less than rounding does count as equally likely.
 _TIE = 1e-7

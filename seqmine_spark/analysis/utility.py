@@ -9,19 +9,19 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import types as T
 
-from seqmine_spark.engine import job
-from seqmine_spark.engine.frames import pattern_field
-from seqmine_spark.engine.snapshot import Snapshot
+from seqmine_spark.analysis.schemas import pattern_field
 from seqmine_spark.errors import InputError, warn
 from seqmine_spark.ingest.shards import Shard
-from seqmine_spark.mining.block import Block
-from seqmine_spark.mining.lists import as_lists
-from seqmine_spark.mining.measure import UNITS, Measure, highest_worth
-from seqmine_spark.mining.probes import from_outliers
-from seqmine_spark.mining.reach import Reach
-from seqmine_spark.mining.results import LENGTH, PATTERN, SUPPORT
-from seqmine_spark.mining.tree import Tree
+from seqmine_spark.model.block import Block
+from seqmine_spark.model.nesting import as_lists
+from seqmine_spark.model.results import LENGTH, PATTERN, SUPPORT
+from seqmine_spark.model.tree import Tree
 from seqmine_spark.options import Query, Scope, UtilityQuery
+from seqmine_spark.plan import job
+from seqmine_spark.plan.snapshot import Snapshot
+from seqmine_spark.search.measure import UNITS, Measure, highest_worth
+from seqmine_spark.search.probes import from_outliers
+from seqmine_spark.search.reach import Reach
 from seqmine_spark.stages import stage
 
 UTILITY = "utility"

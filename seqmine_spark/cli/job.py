@@ -11,24 +11,24 @@ from pyspark.sql import DataFrame, Row, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
+from seqmine_spark.analysis.schemas import METADATA
 from seqmine_spark.cli.opening import open_database
 from seqmine_spark.cli.options import Checked, RunOptions
 from seqmine_spark.cli.progress import Progress
 from seqmine_spark.cli.session import TIME_ZONE, outlives_command, spark_session
 from seqmine_spark.cli.tables import print_table
 from seqmine_spark.database import SequenceDatabase
-from seqmine_spark.engine.failures import own_errors
-from seqmine_spark.engine.frames import METADATA
 from seqmine_spark.errors import InputError, OutputError
+from seqmine_spark.executors.spark.failures import own_errors
 from seqmine_spark.io.folder import Folder
-from seqmine_spark.io.hadoop import has_jvm, locate
 from seqmine_spark.io.options import OutputOptions
 from seqmine_spark.io.publishing import Publication, Target, publishing
 from seqmine_spark.io.record import run_record, versions
 from seqmine_spark.io.results import read_result
-from seqmine_spark.io.table import Table
-from seqmine_spark.io.writing import write_draft
-from seqmine_spark.mining.results import warn_of_no_patterns
+from seqmine_spark.io.spark.hadoop import has_jvm, locate
+from seqmine_spark.io.spark.table import Table
+from seqmine_spark.io.spark.writing import write_draft
+from seqmine_spark.model.results import warn_of_no_patterns
 from seqmine_spark.options import Options
 from seqmine_spark.stages import log, stage
 

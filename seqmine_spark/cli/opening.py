@@ -10,7 +10,7 @@ from seqmine_spark.cli.options import Checked
 from seqmine_spark.cli.series import SeriesFlags, sax_options
 from seqmine_spark.errors import OptionError
 from seqmine_spark.io.options import InputOptions
-from seqmine_spark.io.reading import Rows, read_rows
+from seqmine_spark.io.spark.reading import Rows, read_rows
 from seqmine_spark.options import EventOptions, Options, SequenceOptions
 from seqmine_spark.options.sax import SaxOptions
 

@@ -24,7 +24,7 @@ def _run(given: Mapping[str, Any]) -> None:
     # PySpark loads only once the options are right.
     from seqmine_spark.cli.progress import Progress
     from seqmine_spark.cli.session import spark_session
-    from seqmine_spark.engine.failures import own_errors
+    from seqmine_spark.executors.spark.failures import own_errors
     from seqmine_spark.io.results import read_result
 
     with Progress(), spark_session(session, uses_tables=bool(source.input_table)) as spark:

@@ -19,12 +19,12 @@ from pyspark.sql.utils import is_remote
 
 from seqmine_spark.cli.interrupts import cancelling_on_signal
 from seqmine_spark.cli.options import SessionOptions
-from seqmine_spark.engine.failures import gist
 from seqmine_spark.errors import OptionError, SeqmineError
-from seqmine_spark.io.hadoop import has_jvm
+from seqmine_spark.executors.spark.failures import gist
 from seqmine_spark.io.options import settings
-from seqmine_spark.io.session_settings import READER_SETTINGS, restored
-from seqmine_spark.kernels import cache
+from seqmine_spark.io.spark.hadoop import has_jvm
+from seqmine_spark.io.spark.session_settings import READER_SETTINGS, restored
+from seqmine_spark.kernels.runtime import cache
 from seqmine_spark.stages import stage
 
 TIME_ZONE = "spark.sql.session.timeZone"

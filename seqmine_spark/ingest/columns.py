@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from seqmine_spark.errors import InputError
-from seqmine_spark.ingest.types import canonical, is_atomic, type_name
+from seqmine_spark.model.types import canonical, is_atomic, type_name
 
 FieldPath = tuple[int, ...]
 """The position of a column, and then of each field within it."""

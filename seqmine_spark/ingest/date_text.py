@@ -19,8 +19,8 @@ from seqmine_spark.errors import OptionError
 from seqmine_spark.ingest.number_text import SPACE
 from seqmine_spark.ingest.spellings import MONTHS
 from seqmine_spark.ingest.zones import as_utc
-from seqmine_spark.kernels.jit import Array
-from seqmine_spark.mining.arrays import groups
+from seqmine_spark.kernels.runtime.jit import Array
+from seqmine_spark.model.arrays import groups
 
 NEVER = np.iinfo(np.int64).min
 """In place of a moment that no calendar has."""

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from seqmine_spark.engine.parcels import Parcels
+from seqmine_spark.executors.source import ROW_BITS, Source
+from seqmine_spark.executors.spark.executor import Distributed
 from seqmine_spark.ingest.columns import Columns
 from seqmine_spark.ingest.events import ID, ROW, Layout
-from seqmine_spark.ingest.source import ROW_BITS, Source
 from seqmine_spark.ingest.ticks import TimeAxis
 from seqmine_spark.ingest.time_text import Examples
 from seqmine_spark.ingest.times import TIME, Settling
@@ -29,7 +29,7 @@ class _Survey(NamedTuple):
 
 
 class _Pass(NamedTuple):
-    tables: Parcels[pa.Table]
+    tables: Distributed[pa.Table]
     events: int
     axis: TimeAxis
 
@@ -58,7 +58,7 @@ class EventLog:
         time = self.layout.time
         return self._pass.axis if time and time.text else self._settled({})[0]
 
-    def take(self) -> tuple[Parcels[pa.Table], int]:
+    def take(self) -> tuple[Distributed[pa.Table], int]:
         """The events, and about how many they are. They are held only by the one who takes them."""
         _ = self.axis
         tables, events, _ = self._pass

@@ -8,15 +8,15 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from seqmine_spark.engine.parcels import Parcels
 from seqmine_spark.errors import InputError
+from seqmine_spark.executors.spark.executor import Distributed
+from seqmine_spark.ingest.building import encode
 from seqmine_spark.ingest.events import ID, ITEM, VALUE
 from seqmine_spark.ingest.times import TIME
 from seqmine_spark.ingest.values import as_array, plain, pruned
-from seqmine_spark.kernels.jit import Array
-from seqmine_spark.mining.arrays import changes, groups, sort_order
-from seqmine_spark.mining.building import encode
-from seqmine_spark.mining.hashing import spread
+from seqmine_spark.kernels.runtime.jit import Array
+from seqmine_spark.model.arrays import changes, groups, sort_order
+from seqmine_spark.model.hashing import spread
 
 ROWS_IN_A_SHARD = 2_000_000
 MAX_EVENTS_OF_AN_ID = 5_000_000
@@ -49,7 +49,7 @@ def piles_for(events: int, cores: int) -> int:
     return max(needed, min(-(-needed // cores) * cores, events // _FEWEST_ROWS_IN_A_SHARD))
 
 
-def piled(tables: Parcels[pa.Table], piles: int, longest_id: int | None) -> Parcels[Pile]:
+def piled(tables: Distributed[pa.Table], piles: int, longest_id: int | None) -> Distributed[Pile]:
     """Refuses an id with more events than `longest_id`."""
     pieces = tables.flat_map(lambda table: scatter(table, piles))
     return pieces.group(piles, lambda number, same: pile_up(number, same, longest_id))

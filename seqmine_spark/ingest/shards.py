@@ -11,15 +11,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from seqmine_spark.errors import InputError
+from seqmine_spark.ingest.building import Built, Events, encode
 from seqmine_spark.ingest.events import ITEM, LABEL, ROW, TIE, UTILITY
 from seqmine_spark.ingest.scattering import Pile, id_text, named, ranks
 from seqmine_spark.ingest.stepping import Stepping
 from seqmine_spark.ingest.times import TIME
-from seqmine_spark.mining.arrays import changes, owners, run_offsets, slices
-from seqmine_spark.mining.block import Block
-from seqmine_spark.mining.building import Built, Events, encode
-from seqmine_spark.mining.hashing import hashes
-from seqmine_spark.mining.problem import BYTES_PER_EVENT
+from seqmine_spark.model.arrays import changes, owners, run_offsets, slices
+from seqmine_spark.model.block import Block
+from seqmine_spark.model.hashing import hashes
+from seqmine_spark.search.problem import BYTES_PER_EVENT
 
 SESSION = "session"
 

@@ -13,7 +13,7 @@ from seqmine_spark.ingest.columns import holds
 from seqmine_spark.ingest.number_text import as_decimals
 from seqmine_spark.ingest.values import plain
 from seqmine_spark.ingest.zones import as_utc, zone_named
-from seqmine_spark.kernels.jit import Array
+from seqmine_spark.kernels.runtime.jit import Array
 from seqmine_spark.options import TimeScale
 from seqmine_spark.options.time_scale import FRACTIONS, MICROSECONDS, MILLION, WHOLE_NUMBERS
 from seqmine_spark.options.values import Duration

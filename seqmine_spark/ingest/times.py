@@ -13,8 +13,8 @@ from seqmine_spark.ingest.number_text import trimmed
 from seqmine_spark.ingest.spellings import spelling_of
 from seqmine_spark.ingest.ticks import TimeAxis
 from seqmine_spark.ingest.time_text import DAY_FIRST, MONTH_FIRST, NUMBERS, Examples, TimeText
-from seqmine_spark.ingest.types import is_number, type_name
 from seqmine_spark.ingest.values import plain
+from seqmine_spark.model.types import is_number, type_name
 from seqmine_spark.options import EventOptions
 
 TIME = DAY_FIRST

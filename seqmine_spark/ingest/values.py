@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from seqmine_spark.ingest.types import canonical
 from seqmine_spark.ingest.zones import zone_named
-from seqmine_spark.kernels.jit import Array
+from seqmine_spark.kernels.runtime.jit import Array
+from seqmine_spark.model.types import canonical
 
 
 def as_array(column: pa.Array | pa.ChunkedArray) -> pa.Array:

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import numpy as np
 
 from seqmine_spark.errors import OptionError
-from seqmine_spark.kernels.jit import Array
+from seqmine_spark.kernels.runtime.jit import Array
 
 # Standard time first. As in Java, either name stands for the region.
 _ABBREVIATIONS = {

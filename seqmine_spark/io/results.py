@@ -6,10 +6,11 @@ from typing import Any
 from pyspark.sql import DataFrame, SparkSession
 
 from seqmine_spark.errors import InputError
-from seqmine_spark.io import folder, table
-from seqmine_spark.io.hadoop import has_jvm, locate
+from seqmine_spark.io import folder
 from seqmine_spark.io.options import InputOptions
-from seqmine_spark.io.reading import read_rows
+from seqmine_spark.io.spark import table
+from seqmine_spark.io.spark.hadoop import has_jvm, locate
+from seqmine_spark.io.spark.reading import read_rows
 
 
 def read_result(spark: SparkSession, source: InputOptions) -> tuple[DataFrame, dict[str, Any]]:

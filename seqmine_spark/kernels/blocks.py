@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from seqmine_spark.kernels.jit import Array, fields, kernel, wide
-from seqmine_spark.kernels.vectors import prefetch
+from seqmine_spark.kernels.runtime.jit import Array, fields, kernel, wide
+from seqmine_spark.kernels.runtime.vectors import prefetch
 
 ITEM_COUNT = fields(sequences="u4", events="u4", joined="u4", seen_in="u4")
 DROPPED = 0xFFFFFFFF

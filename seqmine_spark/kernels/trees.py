@@ -1,8 +1,8 @@
 """Loops over trees of patterns, in which a node is its parent's pattern and one more token."""
 
-from seqmine_spark.kernels import vectors as v
-from seqmine_spark.kernels.database import JOINS, seek
-from seqmine_spark.kernels.jit import Array, inlined, kernel, wide
+from seqmine_spark.kernels.runtime import vectors as v
+from seqmine_spark.kernels.runtime.jit import Array, inlined, kernel, wide
+from seqmine_spark.kernels.search.events import JOINS, seek
 
 # What the neighbours of a pattern say of it, as bits.
 NOT_MAXIMAL, NOT_CLOSED, NOT_GENERATOR = 1, 2, 4

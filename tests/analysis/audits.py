@@ -10,12 +10,12 @@ import pyarrow as pa
 
 from seqmine_spark.analysis.verify import verify
 from seqmine_spark.ingest.shards import Facts
-from seqmine_spark.mining.block import Block
+from seqmine_spark.model.block import Block
 from seqmine_spark.options.time_scale import WHOLE_NUMBERS
 
 
 class Held(list):
-    """As much of Parcels as `verify` uses."""
+    """As much of Distributed as `verify` uses."""
 
     def pipe(self, function):
         return Held(function(iter(self)))

@@ -9,7 +9,7 @@ from pyspark.sql import functions as F
 
 import seqmine_spark as sm
 from seqmine_spark import reference
-from seqmine_spark.engine import given
+from seqmine_spark.analysis import given
 from seqmine_spark.options import Query
 from tests.cases import supports
 from tests.strategies import random_limits, random_log

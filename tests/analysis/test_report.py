@@ -12,8 +12,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from seqmine_spark.analysis.profile import Profile, Rung
-from seqmine_spark.analysis.report import report
 from seqmine_spark.errors import InputError, OutputError
+from seqmine_spark.report import report
 from tests.frames import settings
 
 MARKUP = ["</script><script>document.title='run'</script>", "a</td>", "<b>x</b> &amp; %{y}"]

@@ -4,8 +4,8 @@ import pytest
 
 import seqmine_spark as sm
 from seqmine_spark import reference
-from seqmine_spark.engine import large
 from seqmine_spark.options import Scope
+from seqmine_spark.plan import large
 from tests.strategies import random_log
 
 SCHEMA = "sequence_id int, time long, item string, tie int, worth double"

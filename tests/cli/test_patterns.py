@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import seqmine_spark as sm
-from seqmine_spark.io.session_settings import READER_SETTINGS
+from seqmine_spark.io.spark.session_settings import READER_SETTINGS
 
 pytestmark = pytest.mark.usefixtures("spark")
 

@@ -3,11 +3,11 @@ import re
 
 import pytest
 
-from seqmine_spark.engine.failures import own_errors
 from seqmine_spark.errors import InputError, OptionError, SeqmineWarning
+from seqmine_spark.executors.spark.failures import own_errors
 from seqmine_spark.io.csv_header import column_names, find_header
 from seqmine_spark.io.options import InputOptions
-from seqmine_spark.io.reading import read_rows
+from seqmine_spark.io.spark.reading import read_rows
 
 WANTED = ["id", "time", "item"]
 CLEAN = 'id,time,item,note\nNA,1,"a,b",x\n007,2,"say ""hi""",\n,3,é,y\n'

@@ -8,14 +8,14 @@ from pyspark.sql import SparkSession
 
 from seqmine_spark.errors import OutputError
 from seqmine_spark.io.folder import Folder
-from seqmine_spark.io.hadoop import HadoopPath, locate
 from seqmine_spark.io.options import InputOptions
 from seqmine_spark.io.publishing import NEW, OLD, Publication, publishing
 from seqmine_spark.io.record import run_record
 from seqmine_spark.io.results import read_result
 from seqmine_spark.io.run_id import LONGEST_RUN, RunId
-from seqmine_spark.io.table import Table
-from seqmine_spark.io.writing import write_draft
+from seqmine_spark.io.spark.hadoop import HadoopPath, locate
+from seqmine_spark.io.spark.table import Table
+from seqmine_spark.io.spark.writing import write_draft
 
 RECORD = run_record("patterns", {"where": "url != '${x}\\' AND token = 'Secret'"}, {})
 

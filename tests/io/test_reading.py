@@ -5,10 +5,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from seqmine_spark.engine.failures import own_errors
 from seqmine_spark.errors import InputError, OptionError, SeqmineError
+from seqmine_spark.executors.spark.failures import own_errors
 from seqmine_spark.io.options import InputOptions
-from seqmine_spark.io.reading import read_rows
+from seqmine_spark.io.spark.reading import read_rows
 
 NEW_YEAR_NS = 1_735_689_600 * 10**9
 

@@ -9,13 +9,13 @@ from pathlib import Path
 import pytest
 from pyspark.sql import SparkSession
 
-from seqmine_spark.engine.storage import Storage
 from seqmine_spark.errors import OutputError
+from seqmine_spark.executors.spark.storage import Storage
 from seqmine_spark.io.folder import Folder
-from seqmine_spark.io.hadoop import locate
 from seqmine_spark.io.publishing import publishing
-from seqmine_spark.io.table import Table
-from seqmine_spark.io.writing import write_draft
+from seqmine_spark.io.spark.hadoop import locate
+from seqmine_spark.io.spark.table import Table
+from seqmine_spark.io.spark.writing import write_draft
 
 OWN_DISK = "/proc/self/cwd"
 

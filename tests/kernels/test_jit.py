@@ -2,8 +2,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqmine_spark.kernels import jit
-from seqmine_spark.kernels.cache import KernelCache
+from seqmine_spark.kernels.runtime import jit
+from seqmine_spark.kernels.runtime.cache import KernelCache
 
 
 class Lanes(NamedTuple):

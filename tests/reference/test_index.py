@@ -4,8 +4,8 @@ import pytest
 
 from seqmine_spark import reference
 from seqmine_spark.analysis.verify.recount import index_of
-from seqmine_spark.mining.measure import UNITS
 from seqmine_spark.options import Scope
+from seqmine_spark.search.measure import UNITS
 from tests import strategies
 from tests.analysis.audits import block_of
 

@@ -19,15 +19,15 @@ from seqmine_spark.analysis.verify.questions import Question
 from seqmine_spark.analysis.verify.recount import Counts, index_of
 from seqmine_spark.analysis.verify.rows import Lookup, Rows, Survey, merged, rank
 from seqmine_spark.analysis.verify.verdict import Verification, refuse, shown
-from seqmine_spark.engine.parcels import Parcels
-from seqmine_spark.engine.snapshot import Snapshot
+from seqmine_spark.executors.spark.executor import Distributed
 from seqmine_spark.ingest.shards import Shard
-from seqmine_spark.mining.filters import filter_items
-from seqmine_spark.mining.measure import UNITS
-from seqmine_spark.mining.reach import Reach
 from seqmine_spark.options import Query, RuleQuery, UtilityQuery
+from seqmine_spark.plan.snapshot import Snapshot
 from seqmine_spark.reference import Pattern
 from seqmine_spark.reference.walks import Goal, has_at_most, parts_of, walk
+from seqmine_spark.search.filters import filter_items
+from seqmine_spark.search.measure import UNITS
+from seqmine_spark.search.reach import Reach
 from seqmine_spark.stages import stage
 
 # The reference mines again if patterns times sequences stay under this: at most about half a minute.
@@ -40,11 +40,11 @@ _PROBES = {"all": 700, "closed": 1500, "generator": 1500, "maximal": 3000}
 _MOST_SEEDS = 100
 _SUPPORT_IN_A_WALK = 250
 
-Miner = Callable[[Query], Parcels[pa.Table]]
+Miner = Callable[[Query], Distributed[pa.Table]]
 
 
 def verify(
-    snapshot: Snapshot, result: Parcels[pa.Table], question: Question, mine: Miner, seed: int = 0
+    snapshot: Snapshot, result: Distributed[pa.Table], question: Question, mine: Miner, seed: int = 0
 ) -> Verification:
     """`mine` gives the fast miner's patterns, for the two cases of top_k that cut away the evidence."""
     with stage("verify"):
@@ -59,7 +59,9 @@ def verify(
 
 
 class _Audit:
-    def __init__(self, snapshot: Snapshot, result: Parcels[pa.Table], question: Question, seed: int) -> None:
+    def __init__(
+        self, snapshot: Snapshot, result: Distributed[pa.Table], question: Question, seed: int
+    ) -> None:
         typed = filter_items(question, snapshot.rows.arrow_item_type)
         filters: dict[str, Any] = {name: items.to_pylist() for name, items in typed.items()}
         self.snapshot, self.question, self.seed = snapshot, dataclasses.replace(question, **filters), seed
@@ -206,7 +208,7 @@ class _Audit:
     def _with_sides(self, patterns: Iterable[Pattern]) -> list[Pattern]:
         return _with_sides(patterns, self.is_rules)
 
-    def _look_up(self, supports: dict[Pattern, int], witnesses: Parcels[Rows]) -> tuple[Lookup, Lookup]:
+    def _look_up(self, supports: dict[Pattern, int], witnesses: Distributed[Rows]) -> tuple[Lookup, Lookup]:
         kind = self.kind
         equal = merged(self.rows.map(lambda rows: rows.equal_to(supports)).collect())
         related = (
@@ -265,7 +267,9 @@ class _Audit:
         ]
 
 
-def _read(result: Parcels[pa.Table], size: int, seed: int, has_top_k: bool) -> tuple[Parcels[Rows], Survey]:
+def _read(
+    result: Distributed[pa.Table], size: int, seed: int, has_top_k: bool
+) -> tuple[Distributed[Rows], Survey]:
     """Evaluate a result once, and keep it in a compact form."""
 
     def compact(table: pa.Table) -> tuple[Rows, Survey]:
@@ -277,7 +281,7 @@ def _read(result: Parcels[pa.Table], size: int, seed: int, has_top_k: bool) -> t
     return kept.map(lambda part: part[0]), Survey.total(surveys.collect(), size)
 
 
-def _leading(result: Parcels[Rows], least: int, seed: int) -> list[Pattern]:
+def _leading(result: Distributed[Rows], least: int, seed: int) -> list[Pattern]:
     """Some of the patterns of at least this support."""
 
     def some(rows: Rows) -> list[Pattern]:

@@ -10,11 +10,11 @@ import pyarrow.compute as pc
 
 from seqmine_spark import reference
 from seqmine_spark.ingest.shards import Shard
-from seqmine_spark.mining.block import Block
-from seqmine_spark.mining.filters import as_value
-from seqmine_spark.mining.measure import UNITS
+from seqmine_spark.model.block import Block
 from seqmine_spark.reference import Bounds, Pattern
 from seqmine_spark.reference.index import Array, Flat, Index
+from seqmine_spark.search.filters import as_value
+from seqmine_spark.search.measure import UNITS
 
 EVERY_SEQUENCE: Pattern = ()
 

@@ -1,1 +1,0 @@
-"""The Spark job: encode, count, plan, project, mine."""

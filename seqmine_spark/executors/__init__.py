@@ -1,0 +1,1 @@
+"""Where tasks run: on this process's threads, or on Spark."""

@@ -1,0 +1,1 @@
+"""The executor on Spark, built on the DataFrame API and `mapInArrow`."""

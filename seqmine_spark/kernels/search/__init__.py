@@ -1,0 +1,1 @@
+"""The depth-first search, and its horizontal form."""

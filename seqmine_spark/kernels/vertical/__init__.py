@@ -1,0 +1,1 @@
+"""The vertical forms of a projected database."""

@@ -1,0 +1,90 @@
+"""The vertical forms. A table holds one projection by item, and tests one extension at a time.
+
+Each table is a named tuple with the methods of `Table`. Level 0 is the empty pattern, and level n
+the pattern that the last n calls of `descend` spelt. The search is compiled once for each kind.
+"""
+
+import functools
+from typing import Any, Protocol
+
+from numba import types
+from numba.extending import overload, overload_method
+
+from seqmine_spark.kernels.runtime.jit import OPTIONS, Array, Function, Record, fields, routine, wide
+from seqmine_spark.kernels.search.events import JOINS, step_start
+from seqmine_spark.kernels.search.state import Projection
+
+LANE = fields(sequence="u4", cells_from="u4", cells_to="u4", steps="u4")
+NO_SLOT = 0x7FFFFFFF
+
+
+class Table(Protocol):
+    def load(self, projection: Projection, lanes: int, slots: int, levels: int) -> bool:
+        """Take in a projection, if it fits."""
+
+    def descend(self, level: int, slot: int, joins: bool) -> None:
+        """Make `level` the level above it, extended by one item."""
+
+    def support(self, level: int, slot: int, joins: bool) -> int:
+        """The number of sequences that hold `level` extended by one item."""
+
+    def holding(self, level: int, holders: Array) -> int:
+        """List the sequences that hold `level`. Returns how many there are."""
+
+
+def replaceable(function: Function) -> Function:
+    """A function of a table that kernels call. A table's own method of that name takes its place."""
+    overload(function, jit_options={**OPTIONS, "forceinline": True}, strict=False)(_chooser(function))
+    return function
+
+
+def _chooser(function: Any) -> Any:
+    @functools.wraps(function)
+    def implementation(table: Any, *arguments: Any) -> Any:
+        return getattr(table.instance_class, function.__name__, function)
+
+    return implementation
+
+
+def _compile(method: Any, inline: bool) -> None:
+    options = {**OPTIONS, "forceinline": inline}
+    overload_method(types.BaseNamedTuple, method.__name__, jit_options=options, strict=False)(
+        _chooser(method)
+    )
+
+
+_compile(Table.load, inline=False)
+_compile(Table.descend, inline=True)
+_compile(Table.support, inline=True)
+_compile(Table.holding, inline=False)
+
+
+@routine
+def gather(
+    tokens: Array, links: Array, ends: Array, node: Record, projection: Projection, joins: bool
+) -> int:
+    """Fill the cells and lanes from a pattern's ends. With `joins`, its last step is taken in too."""
+    lanes = cells = 0
+    previous = -1
+    for at in range(node.ends_from, node.ends_to):
+        here = links[ends[at]]
+        if wide(here.sequence) == previous:
+            continue
+        previous = wide(here.sequence)
+        lane = projection.lanes[lanes]
+        lane.sequence, lane.cells_from = previous, cells
+        steps = opens = 0
+        for event in range(
+            step_start(tokens, wide(ends[at])) if joins else wide(here.step_end), wide(here.next_to)
+        ):
+            token = wide(tokens[event])
+            slot = wide(projection.slot_of[token >> 1])
+            kept = wide(slot != NO_SLOT)
+            opens |= ~token & JOINS
+            projection.cells[cells] = 2 * slot + opens
+            cells += kept
+            steps += opens & kept
+            opens &= ~kept
+        lane.cells_to, lane.steps = cells, steps
+        lanes += steps > 0
+    return lanes

@@ -1,1 +1,0 @@
-"""Mining on one machine, over NumPy and Arrow. `sm.local` and every Spark task run this."""

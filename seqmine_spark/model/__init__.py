@@ -1,0 +1,1 @@
+"""Blocks of sequences, prefix trees of patterns, and the schemas of results."""

@@ -1,0 +1,55 @@
+"""How many sequences hold each item: counted in each block, and summed."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from seqmine_spark.model.block import Block
+
+ITEM, SEQUENCES, EVENTS = "item", "sequences", "events"
+
+
+@dataclass(frozen=True)
+class Census:
+    """The number of sequences, and counts for some or all of the items."""
+
+    sequences: int
+    counts: pa.Table
+
+    @staticmethod
+    def of(block: Block, least: int = 1) -> "Census":
+        """Of the items that at least so many sequences hold."""
+        counts, _ = block.counted
+        rows = np.flatnonzero(counts[SEQUENCES] >= min(least, len(block) + 1))
+        columns = {name: counts[name][rows].astype(np.int64) for name in (SEQUENCES, EVENTS)}
+        return Census(len(block), pa.table({ITEM: block.items.take(rows), **columns}))
+
+    @staticmethod
+    def total(parts: Iterable["Census"]) -> "Census":
+        first, *others = parts
+        if not others:
+            return first
+        counts = pa.concat_tables(part.counts for part in (first, *others))
+        sums = counts.group_by(ITEM, use_threads=False).aggregate([(SEQUENCES, "sum"), (EVENTS, "sum")])
+        columns = {name: sums[f"{name}_sum"] for name in (SEQUENCES, EVENTS)}
+        return Census(
+            first.sequences + sum(part.sequences for part in others), pa.table({ITEM: sums[ITEM], **columns})
+        )
+
+    def at_least(self, threshold: int, watched: pa.Array | None = None) -> "Census":
+        """Only the items of this support, and the watched ones."""
+        kept = pc.greater_equal(self.counts[SEQUENCES], min(threshold, self.sequences + 1))
+        if watched is not None:
+            kept = pc.or_(kept, pc.is_in(self.counts[ITEM], value_set=watched))
+        return Census(self.sequences, self.counts.filter(kept))
+
+    @property
+    def items(self) -> pa.Array:
+        return self.counts[ITEM].combine_chunks()
+
+    @property
+    def events(self) -> int:
+        return int(self.counts[EVENTS].to_numpy().sum())

@@ -1,0 +1,1 @@
+"""The job as its stages: count, estimate, project, mine, pick the kind."""

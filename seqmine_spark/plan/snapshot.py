@@ -1,0 +1,162 @@
+"""One reading of the input, as shards, on which every later pass runs."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import pyarrow as pa
+from pyspark.sql import SparkSession
+from pyspark.sql import functions as F
+
+from seqmine_spark.errors import InputError, warn
+from seqmine_spark.executors.spark.executor import Distributed
+from seqmine_spark.executors.spark.failures import own_errors
+from seqmine_spark.ingest import scattering
+from seqmine_spark.ingest.shards import Facts, Shard, assemble
+from seqmine_spark.ingest.stepping import Stepping
+from seqmine_spark.model.census import Census
+from seqmine_spark.model.hashing import spread
+from seqmine_spark.options import DatabaseOptions, Query
+from seqmine_spark.plan.rows import EventRows
+from seqmine_spark.search.filters import watched_items
+from seqmine_spark.stages import log, stage
+
+_SHARDS_FOR_A_COUNTER = 16
+
+
+@dataclass(frozen=True)
+class Summary:
+    sequences: int
+    events: int
+    """One for each item of a row that was kept, before equal events are merged."""
+    items: int
+    left_out: dict[str, int]
+    """Events by cause: null id, null time or null item."""
+
+
+class _Count(NamedTuple):
+    """One task's part of the item counts."""
+
+    census: Census
+    distinct: int
+    facts: list[Facts]
+
+
+class Snapshot:
+    def __init__(self, rows: EventRows, options: DatabaseOptions) -> None:
+        self.rows, self.has_sessions = rows, options.session_gap is not None
+        stepping, (tables, events) = Stepping.of(options, rows.log.axis), rows.log.take()
+        self.cores = cores_of(rows.spark)
+        self.size = scattering.piles_for(events, self.cores)
+        piles = scattering.piled(tables, self.size, scattering.MAX_EVENTS_OF_AN_ID)
+        self._read = piles.map(lambda pile: _marked(assemble(pile, stepping)))
+        self._facts: list[Facts] | None = None
+        self._distinct = 0
+
+    @cached_property
+    def _kept(self) -> Distributed[Shard]:
+        return self._read.keep(lambda shard: shard.facts.number)
+
+    @property
+    def shards(self) -> Distributed[Shard]:
+        """Spark rebuilds a lost shard from the input. If that has changed since, the task fails."""
+        known = {facts.number: facts.fingerprint for facts in self.facts}
+        return self._kept.map(lambda shard: _unchanged(shard, known))
+
+    @property
+    def sample(self) -> Distributed[Shard]:
+        """One shard. Ids are hashed to shards, so this is a random sample."""
+        return self.shards.only(largest(self.facts).number)
+
+    @property
+    def facts(self) -> list[Facts]:
+        if self._facts is None:
+            self.census(Query.of({"min_support": 1}))
+        return self._facts or []
+
+    @property
+    def sequences(self) -> int:
+        return sum(facts.sequences for facts in self.facts)
+
+    @property
+    def summary(self) -> Summary:
+        left_out = sum((facts.left_out for facts in self.facts), Counter[str]())
+        return Summary(
+            self.sequences, sum(facts.events for facts in self.facts), self._distinct, dict(left_out)
+        )
+
+    def census(self, query: Query) -> Census | None:
+        """The items that reach the query's threshold or that its filters name. None if there are no rows."""
+        is_first, counters = self._facts is None, math.ceil(self.size / _SHARDS_FOR_A_COUNTER)
+        with stage("read" if is_first else "count"):
+            shards = self._kept if is_first else self.shards
+            parts = shards.flat_map(lambda shard: _count(shard, counters))
+            counts = parts.group(counters, lambda _, parts: _sum(parts, query)).collect()
+        if is_first:
+            self._facts = sorted(facts for count in counts for facts in count.facts)
+            self._distinct = sum(count.distinct for count in counts)
+            _tell(self.summary)
+        return (
+            Census(self.sequences, Census.total(count.census for count in counts).counts) if counts else None
+        )
+
+
+def largest(facts: list[Facts]) -> Facts:
+    return max(facts, key=lambda shard: shard.sequences)
+
+
+def cores_of(spark: SparkSession) -> int:
+    """Connect does not tell."""
+    if type(spark).__module__.startswith("pyspark.sql.connect"):
+        with own_errors():
+            return (
+                int(
+                    spark.range(1 << 14)
+                    .select(F.spark_partition_id().alias("core"))
+                    .agg(F.max("core"))
+                    .collect()[0][0]
+                )
+                + 1
+            )
+    return spark.sparkContext.defaultParallelism
+
+
+def _marked(shard: Shard) -> Shard:
+    return replace(shard, facts=shard.facts._replace(fingerprint=shard.fingerprint()))
+
+
+def _count(shard: Shard, counters: int) -> Iterator[tuple[int, _Count]]:
+    census = Census.of(shard.block)
+    if counters == 1:
+        yield 0, _Count(census, 0, [shard.facts])
+        return
+    counter_of = spread([census.items], counters)
+    for counter in range(counters):
+        part = Census(census.sequences, census.counts.filter(pa.array(counter_of == counter)))
+        yield counter, _Count(part, 0, [] if counter else [shard.facts])
+
+
+def _sum(parts: Iterable[_Count], query: Query) -> _Count:
+    parts = list(parts)
+    census = Census.total(part.census for part in parts)
+    wanted = census.at_least(query.threshold(census.sequences), watched_items(query, census.items.type))
+    return _Count(wanted, len(census.counts), [facts for part in parts for facts in part.facts])
+
+
+def _unchanged(shard: Shard, fingerprints: dict[int, int]) -> Shard:
+    if fingerprints.get(shard.facts.number) != shard.facts.fingerprint:
+        raise InputError(
+            "Spark lost part of the snapshot, and the input no longer gives the same rows. "
+            "Run again, with checkpoint_dir if the input changes or is not deterministic."
+        )
+    return shard
+
+
+def _tell(summary: Summary) -> None:
+    log.info(f"{summary.sequences:,} sequences, {summary.events:,} events, {summary.items:,} distinct items")
+    if summary.left_out:
+        causes = ", ".join(f"{count:,} with a {cause}" for cause, count in summary.left_out.items())
+        warn(f"Events were left out: {causes}.")

@@ -1,0 +1,93 @@
+"""Counts a prefix across the cluster while its sequences are too many for a task, and projects the rest."""
+
+import dataclasses
+from collections.abc import Iterator
+
+import numpy as np
+
+from seqmine_spark.errors import TooManyPatternsError
+from seqmine_spark.executors.spark.executor import Distributed
+from seqmine_spark.ingest.scattering import ROWS_IN_A_SHARD
+from seqmine_spark.kernels.runtime.jit import Array
+from seqmine_spark.model.arrays import slices
+from seqmine_spark.model.block import Block
+from seqmine_spark.model.tree import Tree
+from seqmine_spark.plan import tasks
+from seqmine_spark.plan.summing import summed
+from seqmine_spark.plan.tasks import Candidates, NumberedBlocks, Projection, in_order
+from seqmine_spark.search.counting import count
+from seqmine_spark.search.guide import Guide
+from seqmine_spark.search.matches import Matcher
+from seqmine_spark.search.problem import Problem
+from seqmine_spark.stages import log, stage
+
+_MOST_PREFIXES = 5_000_000
+
+
+def by_splitting(blocks: NumberedBlocks, problem: Problem, size: int, cores: int) -> Candidates:
+    """Count the extensions of each prefix whose sequences are too many for a task, until all the rest fit."""
+    plain, room = blocks.map(lambda numbered: numbered[1]), problem.capacity
+    heavy: list[Tree] = []
+    light: list[Tree] = []
+    guide = Guide.of(Tree.of_items(len(problem.items)))
+    while len(guide.tree):
+        with stage(f"split {len(heavy) + 1}"):
+            level = _next_level(plain, problem, guide, len(heavy) + 1, size)
+        rows = level.reported
+        events = level.tallies[rows, 0]
+        # At the threshold, every extension has the same sequences, so splitting gains nothing.
+        is_heavy = events > np.where(
+            level.nodes["support"][rows] > problem.threshold, room, max(room, ROWS_IN_A_SHARD)
+        )
+        heavy.append(level.only(rows[is_heavy]))
+        light.append(level.only(rows[~is_heavy]))
+        guide = Guide.below(heavy[-1])
+        if sum(map(len, heavy + light)) > _MOST_PREFIXES:
+            raise TooManyPatternsError(
+                f"The plan has passed {_MOST_PREFIXES:,} prefixes. "
+                "Raise the threshold or task_memory, or set max_length."
+            )
+    prefixes, split = Tree.concatenate(light).merged(), Guide.of(Tree.concatenate(heavy))
+    rows = prefixes.reported
+    groups = [prefixes.only(rows[part]) for part in slices(prefixes.tallies[rows, 0], room // 2)]
+    log.info(f"{len(split.tree.reported):,} prefixes split; {len(rows):,} projected to {len(groups):,} tasks")
+
+    pieces = blocks.flat_map(lambda numbered: _project(*numbered, problem, groups))
+    partitions = max(1, min(len(groups), max(cores, len(groups) * room // ROWS_IN_A_SHARD)))
+    projections = pieces.group(
+        partitions, lambda number, parts: Projection(number, in_order(parts), groups[number])
+    )
+    below = tasks.search(projections, len(groups), problem, cores)
+    above = summed(plain.map(lambda block: count(block, problem, split)), size)
+    above = above.map(lambda tree: tree.at_least(problem.threshold))
+    return Candidates(below.trees.union(above), below.expected + len(split.tree), by_signature=True)
+
+
+def _next_level(blocks: Distributed[Block], problem: Problem, guide: Guide, length: int, size: int) -> Tree:
+    """The frequent patterns of this length under the guide, with their sequences' events as tally."""
+
+    def counted(block: Block) -> Tree:
+        weighed = dataclasses.replace(block, keys=np.diff(block.event_offsets).astype(np.uint64)[:, None])
+        counts = count(weighed, problem.unfiltered(), guide, extensions=length > 1)
+        return counts.reporting(counts.nodes["length"] == length)
+
+    frequent = summed(blocks.map(counted), size).map(lambda tree: tree.at_least(problem.threshold))
+    level = Tree.concatenate(frequent.collect())
+    return level if len(level) else Tree(level.nodes, np.zeros((0, 1), np.uint64))
+
+
+def _project(
+    number: int, block: Block, problem: Problem, groups: list[Tree]
+) -> Iterator[tuple[int, tuple[int, Block]]]:
+    """For each group of prefixes, the block's sequences that hold one of them."""
+    together = Tree.concatenate(groups)
+    guide, places = Guide.placing(together)
+    group_of = np.empty(len(guide.tree), np.int64)
+    group_of[places[together.reported]] = np.repeat(
+        np.arange(len(groups)), [len(group.reported) for group in groups]
+    )
+    found: dict[int, Array] = {}
+    for node, sequences, *_ in Matcher(block, problem.items, problem.reach).each(guide):
+        group = int(group_of[node])
+        found[group] = np.union1d(found[group], sequences) if group in found else sequences
+    return ((group, (number, block.take(sequences))) for group, sequences in found.items())

@@ -1,0 +1,67 @@
+"""Counts trees of patterns in every block, and sums the counts across the cluster."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+from seqmine_spark.executors.spark.executor import Distributed
+from seqmine_spark.model.tree import Tree
+from seqmine_spark.search.counting import aligned, total
+
+Data = TypeVar("Data")
+Subject = TypeVar("Subject")
+
+_BLOCKS_FOR_A_SUMMER = 64
+
+
+def summed(counts: Distributed[Tree], blocks: int) -> Distributed[Tree]:
+    """The sum of the blocks' counts. With many blocks, each task sums the patterns of some last items."""
+    summers = math.ceil(blocks / _BLOCKS_FOR_A_SUMMER)
+    if summers == 1:
+        return counts.gather(total)
+    parts = counts.flat_map(lambda tree: tree.parts(tree.nodes["token"][tree.reported] // 2 % summers))
+    return parts.group(summers, lambda _, trees: total(trees))
+
+
+def reads_subjects_once(blocks: int) -> bool:
+    """If so, the subjects of `count_each` need only be settled, and their numbers do not matter."""
+    return blocks == 1
+
+
+def count_each(
+    data: Distributed[Data],
+    blocks: int,
+    subjects: Distributed[tuple[int, Subject]],
+    partitions: int,
+    count: Callable[[Data, Subject], Tree],
+    tree_of: Callable[[Subject], Tree],
+) -> Distributed[tuple[Subject, Tree]]:
+    """Each numbered subject, and its tree with the counts in all the data.
+
+    The data and the subjects must be kept.
+    """
+    if reads_subjects_once(blocks):
+
+        def alone(subject: Subject, block: Data) -> tuple[Subject, Tree]:
+            return subject, aligned(count(block, subject), tree_of(subject))
+
+        return subjects.pairs(data).map(lambda pair: alone(pair[0][1], pair[1]))
+
+    def combine(_: int, parts: Iterator[Tree | list[Subject]]) -> tuple[Subject, Tree]:
+        found: list[Subject] = []
+
+        def counts() -> Iterator[Tree]:
+            for part in parts:
+                if isinstance(part, Tree):
+                    yield part
+                else:
+                    found.extend(part)
+
+        sums = total(counts())
+        return found[0], aligned(sums, tree_of(found[0]))
+
+    counts: Distributed[tuple[int, Tree | list[Subject]]]
+    counts = data.pairs(subjects).map(lambda pair: (pair[1][0], count(pair[0], pair[1][1])))
+    return counts.union(subjects.map(lambda numbered: (numbered[0], [numbered[1]]))).group(
+        partitions, combine
+    )

@@ -1,0 +1,1 @@
+"""Drives the kernels on one block."""

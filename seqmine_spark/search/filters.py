@@ -1,0 +1,61 @@
+"""The items that a query's filters name, and where they stand in a block."""
+
+from datetime import datetime
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from seqmine_spark.errors import OptionError, warn
+from seqmine_spark.kernels.blocks import narrow
+from seqmine_spark.kernels.runtime.jit import Array
+from seqmine_spark.model.block import Block
+from seqmine_spark.model.census import Census
+from seqmine_spark.options import Scope
+
+
+def filter_items(scope: Scope, item_type: pa.DataType) -> dict[str, pa.Array]:
+    """The items of each filter that was given, in the type of the data."""
+    return {
+        name: pc.unique(pa.concat_arrays([as_value(name, item, item_type) for item in items]))
+        for name, items in scope.item_filters.items()
+    }
+
+
+def watched_items(scope: Scope, item_type: pa.DataType) -> pa.Array:
+    return pa.concat_arrays([pa.array([], item_type), *filter_items(scope, item_type).values()])
+
+
+def warn_of_absent_items(scope: Scope, census: Census) -> None:
+    for name, items in filter_items(scope, census.items.type).items():
+        for item in items.filter(pc.invert(pc.is_in(items, value_set=census.items))).to_pylist():
+            warn(f"{name} names {item!r}, which never occurs. Check its spelling.")
+
+
+def as_value(name: str, item: Any, item_type: pa.DataType) -> pa.Array:
+    """The value of an option, which may be text, as an array of one in the type of a column."""
+    try:
+        given = pa.array([item])
+        if pa.types.is_timestamp(item_type) and isinstance(item, str):
+            given = pa.array([datetime.fromisoformat(item)])
+        return given.cast(item_type)
+    except (ValueError, NotImplementedError, OverflowError):
+        raise OptionError(
+            f"{name} names {item!r}, but the column has type {item_type}. Give such a value."
+        ) from None
+
+
+def first_step_with(block: Block, items: pa.Array) -> Array:
+    """For each sequence, the first step that holds one of the items, or else its end."""
+    return _narrowed(block, items, block.sequence_offsets[:-1], block.sequence_offsets[1:], 1)
+
+
+def past_last_step_with(block: Block, items: pa.Array) -> Array:
+    """For each sequence, the step after the last that holds one of the items, or else its start."""
+    return _narrowed(block, items, block.sequence_offsets[1:], block.sequence_offsets[:-1], -1)
+
+
+def _narrowed(block: Block, items: pa.Array, bounds: Array, limits: Array, stride: int) -> Array:
+    wanted, bounds = pc.is_in(block.items, value_set=items).to_numpy(False, writable=True), bounds.copy()
+    narrow(block.codes, block.step_offsets, wanted, bounds, limits, stride)
+    return bounds

@@ -1,0 +1,66 @@
+"""Where given patterns match in a block."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from seqmine_spark.kernels.runtime.jit import Array
+from seqmine_spark.kernels.search.events import JOINS
+from seqmine_spark.model.arrays import changes, owners
+from seqmine_spark.model.block import Block
+from seqmine_spark.search.guide import Guide
+from seqmine_spark.search.index import Index
+from seqmine_spark.search.problem import Problem
+from seqmine_spark.search.reach import Reach
+from seqmine_spark.search.runner import Search
+from seqmine_spark.search.workspace import Mode
+
+
+class Matches(NamedTuple):
+    """One match of a pattern in each sequence that holds it."""
+
+    node: int
+    sequences: Array
+    ends: Array
+    earlier_ends: list[Array]
+    """With `for_steps`, the ends of each shorter run of itemsets. Valid until the next pattern is taken."""
+
+
+class Matcher:
+    def __init__(self, block: Block, items: pa.Array, reach: Reach, task_memory: int | None = None) -> None:
+        self.block = reach.numbered(block).over(items)
+        self._index = Index(self.block, reach, max_giants=0)
+        self._problem = Problem.counting(items, reach, task_memory)
+        self.links = self._index.database.links
+
+    def each(self, guide: Guide, last: bool = False, for_steps: bool = False) -> Iterator[Matches]:
+        """For each reported node that occurs, the match that ends first, or `last`, in each sequence."""
+        mode = Mode(pauses_at_reports=True, shows_ends=True, keeps_path=for_steps)
+        search = Search(self._index, self._problem, mode, longest=guide.longest)
+        sequence_of = self.links["sequence"]
+        for path in search.reports(guide):
+            ends = search.ends(path[-1])
+            sequences = sequence_of[ends]
+            chosen = np.roll(changes(sequences), -1) if last else changes(sequences)
+            shorter = path[:-1][path["token"][1:] & JOINS == 0] if for_steps else ()
+            earlier = [search.ends(frame) for frame in shorter]
+            yield Matches(int(path[-1]["guide"]), sequences[chosen], ends[chosen], earlier)
+
+    def steps(self, matches: Matches) -> Array:
+        """The step of each itemset in each match, taking the latest going backwards."""
+        events = [matches.ends]
+        for ends in reversed(matches.earlier_ends):
+            events.append(ends[np.searchsorted(ends, self._reached_from_before[events[-1]]) - 1])
+        return self._step_of.take(np.column_stack(events[::-1]))
+
+    @cached_property
+    def _step_of(self) -> Array:
+        return owners(self.block.step_offsets)
+
+    @cached_property
+    def _reached_from_before(self) -> Array:
+        """For each event, the first event that is too close to come before it in a match."""
+        return np.cumsum(np.bincount(self.links["next_from"]), dtype=np.uint32)

@@ -1,0 +1,48 @@
+"""How a problem is searched, given its data."""
+
+import numpy as np
+
+from seqmine_spark.kernels.runtime.jit import Array
+from seqmine_spark.kernels.search.children import mark_pairs
+from seqmine_spark.model.block import Block
+from seqmine_spark.search.index import Index
+from seqmine_spark.search.problem import Problem
+from seqmine_spark.search.runner import Search
+from seqmine_spark.search.workspace import Mode
+
+_MOST_PAIR_WORDS = 1 << 21
+
+
+def prepare(block: Block, problem: Problem, absorbs: bool = False) -> tuple[Index, Mode]:
+    """Index a restricted block for a free search, which absorbs if that is asked for and sound."""
+    query = problem.query
+    absorbs = absorbs and query.kind in ("closed", "maximal")
+    block = block.without_rare(problem.least_sequences)  # a filter or a projection leaves many items rare
+    # Giants must be too few to make a pattern frequent on their own, and absorption reads every end.
+    index = Index(block, problem.reach, max_giants=0 if absorbs else problem.least_sequences // 2)
+    mode = Mode(
+        absorbs=absorbs and _allows_longer(index, problem),
+        top_k=(query.top_k or 0) if query.kind == "all" else 0,
+    )
+    return index, mode._replace(pairs=_co_occurrences(index, problem)) if query.algorithm.startswith(
+        "cm-"
+    ) else mode
+
+
+def _allows_longer(index: Index, problem: Problem) -> bool:
+    """Whether a wanted pattern is still wanted with one more item."""
+    query = problem.query
+    too_long = query.max_length is not None and query.max_length < index.longest_pattern(problem.threshold)
+    return not too_long and not (query.no_repeats and index.repeats > 1)
+
+
+def _co_occurrences(index: Index, problem: Problem) -> Array:
+    """The map of the cm- algorithms: a bit for each frequent pattern of two items."""
+    alphabet = len(problem.items)
+    pairs = np.zeros(min(1 << (alphabet * alphabet // 32).bit_length(), _MOST_PAIR_WORDS), np.int64)
+    unfiltered = Problem.counting(problem.items, problem.reach, problem.query.task_memory).at(
+        problem.threshold
+    )
+    for batch in Search(index, unfiltered, longest=2).batches():
+        mark_pairs(batch.nodes, alphabet, pairs)
+    return pairs

@@ -1,0 +1,66 @@
+"""top_k: the order of patterns, and the thresholds at which to look for the best."""
+
+import threading
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+import numpy as np
+
+from seqmine_spark.kernels.runtime.jit import Array
+from seqmine_spark.model.tree import Tree
+
+Found = TypeVar("Found")
+
+
+def lowering(attempt: Callable[[int], tuple[Found, int]], k: int, start: int, floor: int) -> Found:
+    """Try ever lower thresholds until one gives k patterns. `attempt` returns its result and the count."""
+    threshold = max(start, floor)
+    while True:
+        found, count = attempt(threshold)
+        if count >= k or threshold == floor:
+            return found
+        # The count grows at least with the square of a fall in the threshold, on most data.
+        threshold = max(floor, int(threshold * min(max((count / k) ** 0.5, 0.5), 0.9)))
+
+
+def best(tree: Tree, k: int) -> Tree:
+    """The k best reported patterns: by support, then the shorter, then the smaller."""
+    sure, tied = np.empty(0, np.int64), tree.reported
+    for score in (_by_support, _by_shortness, _by_item_order):
+        if (wanted := k - len(sure)) < len(tied):
+            scores = score(tree, tied)
+            cut = np.partition(scores, -wanted)[-wanted]
+            sure, tied = np.append(sure, tied[scores > cut]), tied[scores == cut]
+    return tree.only(np.append(sure, tied))
+
+
+class Leaders:
+    """The k best patterns of all the trees that any thread has added."""
+
+    def __init__(self, k: int) -> None:
+        self.tree, self._k, self._lock = Tree.concatenate([]), k, threading.Lock()
+
+    def add(self, tree: Tree) -> None:
+        if len(tree.reported):
+            with self._lock:
+                self.tree = best(Tree.concatenate([self.tree, tree]), self._k)
+
+
+def best_of(trees: Iterable[Tree], k: int) -> Tree:
+    leaders = Leaders(k)
+    for tree in trees:
+        leaders.add(tree)
+    return leaders.tree
+
+
+def _by_support(tree: Tree, rows: Array) -> Array:
+    return tree.nodes["support"][rows]
+
+
+def _by_shortness(tree: Tree, rows: Array) -> Array:
+    return -tree.nodes["length"][rows]
+
+
+def _by_item_order(tree: Tree, rows: Array) -> Array:
+    ties = tree.only(rows)
+    return -ties.item_order()[ties.reported]
