@@ -4,4 +4,4 @@ import sys
 
 from seqmine_spark.cli import main
 
-main(["features", *sys.argv[1:]])
+main(["features", *sys.argv[1:]], engine="spark")

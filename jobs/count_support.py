@@ -4,4 +4,4 @@ import sys
 
 from seqmine_spark.cli import main
 
-main(["support", *sys.argv[1:]])
+main(["support", *sys.argv[1:]], engine="spark")

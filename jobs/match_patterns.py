@@ -4,4 +4,4 @@ import sys
 
 from seqmine_spark.cli import main
 
-main(["match", *sys.argv[1:]])
+main(["match", *sys.argv[1:]], engine="spark")

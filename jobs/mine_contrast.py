@@ -4,4 +4,4 @@ import sys
 
 from seqmine_spark.cli import main
 
-main(["contrast", *sys.argv[1:]])
+main(["contrast", *sys.argv[1:]], engine="spark")

@@ -4,4 +4,4 @@ import sys
 
 from seqmine_spark.cli import main
 
-main(["high-utility", *sys.argv[1:]])
+main(["high-utility", *sys.argv[1:]], engine="spark")

@@ -4,4 +4,4 @@ import sys
 
 from seqmine_spark.cli import main
 
-main(["patterns", *sys.argv[1:]])
+main(["patterns", *sys.argv[1:]], engine="spark")

@@ -4,4 +4,4 @@ import sys
 
 from seqmine_spark.cli import main
 
-main(["rules", *sys.argv[1:]])
+main(["rules", *sys.argv[1:]], engine="spark")

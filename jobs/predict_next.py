@@ -4,4 +4,4 @@ import sys
 
 from seqmine_spark.cli import main
 
-main(["predict", *sys.argv[1:]])
+main(["predict", *sys.argv[1:]], engine="spark")

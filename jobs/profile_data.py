@@ -4,4 +4,4 @@ import sys
 
 from seqmine_spark.cli import main
 
-main(["profile", *sys.argv[1:]])
+main(["profile", *sys.argv[1:]], engine="spark")

@@ -1,4 +1,4 @@
-"""Sequential pattern mining on Apache Spark."""
+"""Sequential pattern mining, on Apache Spark or in this process."""
 
 import importlib
 from typing import TYPE_CHECKING, Any
@@ -15,9 +15,9 @@ from seqmine_spark.errors import (
 
 if TYPE_CHECKING:
     from seqmine_spark import local, ml, reference
-    from seqmine_spark.analysis.sax import sax
-    from seqmine_spark.database import SequenceDatabase, from_events, from_sequences
-    from seqmine_spark.report import report
+    from seqmine_spark.database import SequenceDatabase
+    from seqmine_spark.opening import from_events, from_sequences, sax
+    from seqmine_spark.reporting import report
 
 __all__ = [
     "InputError",
@@ -39,10 +39,10 @@ __all__ = [
 
 _HOMES = {
     "SequenceDatabase": "database",
-    "from_events": "database",
-    "from_sequences": "database",
-    "report": "report",
-    "sax": "analysis.sax",
+    "from_events": "opening",
+    "from_sequences": "opening",
+    "report": "reporting",
+    "sax": "opening",
 }
 
 
@@ -50,6 +50,8 @@ def __getattr__(name: str) -> Any:
     """Import on first use, so that `sm.local` loads no Spark and `seqmine --help` no Numba."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name == "ml":
+        importlib.import_module(f"{__name__}.io.engines").require_pyspark("sm.ml")
     module = importlib.import_module(f"{__name__}.{_HOMES.get(name, name)}")
     return getattr(module, name) if name in _HOMES else module
 

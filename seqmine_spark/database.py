@@ -1,184 +1,355 @@
 """The sequence database, and the questions it answers."""
 
-from collections.abc import Iterable
-from functools import cached_property
-from typing import Any, TypeVar
+from __future__ import annotations
 
-from pyspark.sql import DataFrame
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from seqmine_spark.analysis import matching, rules
-from seqmine_spark.analysis.contrast import contrast
-from seqmine_spark.analysis.features import INDEX, features
-from seqmine_spark.analysis.given import as_frame, pattern_column, select
-from seqmine_spark.analysis.predict import predict
-from seqmine_spark.analysis.profile import Profile, profile
-from seqmine_spark.analysis.rules import ANTECEDENT, CONFIDENCE, CONSEQUENT
-from seqmine_spark.analysis.schemas import pattern_frame, remembered_options, with_inherited_limits
-from seqmine_spark.analysis.utility import high_utility
-from seqmine_spark.analysis.verify import Verification, question_of, require_columns, verify
-from seqmine_spark.errors import OptionError
-from seqmine_spark.executors.spark.executor import tables_of
+from seqmine_spark.analysis import contrast, features, matching, patterns, predict, profile, rules, utility
+from seqmine_spark.analysis.given import given_tables
+from seqmine_spark.errors import OptionError, SeqmineError
+from seqmine_spark.executors.source import as_tables
+from seqmine_spark.ingest.events import UTILITY
 from seqmine_spark.ingest.stepping import Stepping
-from seqmine_spark.model.results import PATTERN, SUPPORT, warn_of_no_patterns
+from seqmine_spark.io.frames import given_source
+from seqmine_spark.model.schemas import origin_of
 from seqmine_spark.options import (
     ContrastQuery,
     DatabaseOptions,
-    EventOptions,
+    Limits,
     Matching,
     Prediction,
     Query,
     RuleQuery,
     Scope,
-    SequenceOptions,
     UtilityQuery,
 )
-from seqmine_spark.plan import job
-from seqmine_spark.plan.rows import EventRows
+from seqmine_spark.options.signatures import INHERITED, Frame, Inherited, Items, Number, Size, Span, takes
 from seqmine_spark.plan.snapshot import Snapshot, Summary
 from seqmine_spark.search.filters import filter_items
 from seqmine_spark.search.reach import Reach
 
-Patterns = DataFrame | Iterable[Iterable[Any]]
+if TYPE_CHECKING:
+    from seqmine_spark.analysis.verify import Verification
+    from seqmine_spark.executors.source import Result, Source
+    from seqmine_spark.ingest.log import EventLog
+
+Patterns = Frame | Iterable[Iterable[Any]]
 Asked = TypeVar("Asked", bound=Matching)
 
 
-def from_events(df: DataFrame, **options: Any) -> "SequenceDatabase":
-    """Sequences from a log with one row for each event.
-
-    Takes `id_col`, `time_col`, `item_col` and the other fields of `options.EventOptions`.
-    """
-    checked = EventOptions.of(options)
-    return SequenceDatabase(EventRows(df, checked), checked)
-
-
-def from_sequences(df: DataFrame, **options: Any) -> "SequenceDatabase":
-    """Sequences from a column of `array<array<T>>`, or of `array<T>` with one item a step.
-
-    Takes `sequence_col` and the other fields of `options.SequenceOptions`. Time is the position.
-    """
-    checked = SequenceOptions.of(options)
-    return SequenceDatabase(EventRows(df, checked), checked)
-
-
 class SequenceDatabase:
-    """Takes a snapshot of its input at the first question, and answers every question from it."""
+    """Takes a snapshot of its input at the first question, and answers every question from it.
 
-    def __init__(self, rows: EventRows, options: DatabaseOptions) -> None:
-        Stepping.of(options, rows.log.axis)
-        self._rows, self._options = rows, options
+    `from_events` and `from_sequences` make one. Results are frames of the kind that they were given.
+    """
+
+    def __init__(self, log: EventLog, options: DatabaseOptions, present: Callable[[Result], Frame]) -> None:
+        self._stepping, self._present = Stepping.of(options, log.axis), present
+        self._log: EventLog | None = log
+        self._taken: Snapshot | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Free the snapshot, and delete what it put under `checkpoint_dir`. Write a lazy result before."""
+        if self._log:
+            self._log.source.executor.close()
+        self._log = self._taken = None
 
     @property
     def summary(self) -> Summary:
+        """The numbers of sequences, events and distinct items, and of the events left out."""
         return self._snapshot.summary
 
-    def patterns(self, **options: Any) -> DataFrame:
+    @takes(Query)
+    def patterns(
+        self,
+        *,
+        min_support: Number | None = None,
+        min_count: int | None = None,
+        top_k: int | None = None,
+        kind: str = "all",
+        algorithm: str = "auto",
+        min_gap: Span | None = None,
+        max_gap: Span | None = None,
+        max_span: Span | None = None,
+        max_step: int | None = None,
+        min_length: int = 1,
+        max_length: int | None = None,
+        max_itemset_size: int | None = None,
+        starts_with: Items = None,
+        ends_with: Items = None,
+        must_contain: Items = None,
+        exclude: Items = None,
+        no_repeats: bool = False,
+        max_patterns: int = 100_000_000,
+        task_memory: Size = "512m",
+    ) -> Frame:
         """The frequent patterns: `pattern`, `support`, `relative_support` and `length`.
 
-        Takes `min_support`, `min_count` or `top_k`, and the other fields of `options.Query`.
+        Give `min_support`, `min_count` or `top_k`.
         """
-        query = self._checked(Query.of(options))
-        return pattern_frame(self._find(query), self._rows.item_type, query, self._snapshot.sequences)
+        query = self._checked(Query, locals())
+        return self._present(patterns.patterns(self._snapshot, query))
 
-    def profile(self, **options: Any) -> Profile:
-        """The shape of the data, and the estimated number of patterns at a ladder of thresholds.
+    @takes(RuleQuery)
+    def rules(
+        self,
+        *,
+        min_support: Number | None = None,
+        min_count: int | None = None,
+        top_k: int | None = None,
+        min_confidence: Number = 0,
+        kind: str = "all",
+        algorithm: str = "auto",
+        min_gap: Span | None = None,
+        max_gap: Span | None = None,
+        max_span: Span | None = None,
+        max_step: int | None = None,
+        min_length: int = 1,
+        max_length: int | None = None,
+        max_itemset_size: int | None = None,
+        starts_with: Items = None,
+        ends_with: Items = None,
+        must_contain: Items = None,
+        exclude: Items = None,
+        no_repeats: bool = False,
+        max_patterns: int = 100_000_000,
+        task_memory: Size = "512m",
+    ) -> Frame:
+        """A rule for each pattern of two or more itemsets: `antecedent`, `consequent` and measures."""
+        query = self._checked(RuleQuery, locals())
+        return self._present(rules.rules(self._snapshot, query))
 
-        Takes the limits and filters of `patterns`.
-        """
-        scope = self._checked(Scope.of(options))
-        return profile(self._snapshot, scope)
-
-    def verify(self, result: DataFrame, **options: Any) -> Verification:
-        """Raise VerificationError unless the reference agrees with the result.
-
-        That may come from `patterns`, `rules`, `contrast` or `high_utility`. The options are those that it
-        remembers, with any of the given ones in their place.
-        """
-        name = ANTECEDENT if ANTECEDENT in result.columns else PATTERN
-        column, field = pattern_column(result, name, self._rows.item_type)
-        question, columns = question_of(result.columns, remembered_options(field), options)
-        require_columns(self._checked(question), self._options)
-        storage = self._snapshot.shards.storage
-        return verify(
-            self._snapshot,
-            tables_of(select(result, column, *columns[1:]), storage),
-            question,
-            lambda query: tables_of(self.patterns(**query.given()), storage),
-        )
-
-    def rules(self, **options: Any) -> DataFrame:
-        """One rule for each pattern of two or more itemsets: `antecedent`, `consequent` and their measures.
-
-        Takes `min_confidence` and the options of `patterns` but `kind`.
-        """
-        query = self._checked(RuleQuery.of(options))
-        return rules.rules(self._snapshot, self._find(query), query)
-
-    def contrast(self, **options: Any) -> DataFrame:
+    @takes(ContrastQuery)
+    def contrast(
+        self,
+        *,
+        target: Any = None,
+        min_support: Number | None = None,
+        min_count: int | None = None,
+        top_k: int | None = None,
+        kind: str = "all",
+        algorithm: str = "auto",
+        min_gap: Span | None = None,
+        max_gap: Span | None = None,
+        max_span: Span | None = None,
+        max_step: int | None = None,
+        min_length: int = 1,
+        max_length: int | None = None,
+        max_itemset_size: int | None = None,
+        starts_with: Items = None,
+        ends_with: Items = None,
+        must_contain: Items = None,
+        exclude: Items = None,
+        no_repeats: bool = False,
+        max_patterns: int = 100_000_000,
+        task_memory: Size = "512m",
+    ) -> Frame:
         """For each pattern, how the sequences labelled `target` differ from the rest, and how surely.
 
-        Takes `target` and the options of `patterns`. The database needs `label_col`.
+        The database needs `label_col`.
         """
-        query = self._checked(ContrastQuery.of(options))
-        if self._options.label_col is None:
+        query = self._checked(ContrastQuery, locals())
+        if self._open.layout.label is None:
             raise OptionError("contrast needs labels. Give label_col when you build the database.")
-        return contrast(self._snapshot, query)
+        return self._present(contrast.contrast(self._snapshot, query))
 
-    def high_utility(self, **options: Any) -> DataFrame:
+    @takes(UtilityQuery)
+    def high_utility(
+        self,
+        *,
+        min_utility: Number | None = None,
+        top_k: int | None = None,
+        min_gap: Span | None = None,
+        max_gap: Span | None = None,
+        max_span: Span | None = None,
+        max_step: int | None = None,
+        min_length: int = 1,
+        max_length: int | None = None,
+        max_itemset_size: int | None = None,
+        starts_with: Items = None,
+        ends_with: Items = None,
+        must_contain: Items = None,
+        exclude: Items = None,
+        no_repeats: bool = False,
+        max_patterns: int = 100_000_000,
+        task_memory: Size = "512m",
+    ) -> Frame:
         """The patterns that are worth most: `pattern`, `utility`, `support` and `length`.
 
-        Takes `min_utility` or `top_k`, and the limits and filters of `patterns`. The database needs
-        `utility_col`.
+        Give `min_utility` or `top_k`. The database needs `utility_col`.
         """
-        query = self._checked(UtilityQuery.of(options))
-        if getattr(self._options, "utility_col", None) is None:
+        query = self._checked(UtilityQuery, locals())
+        if UTILITY not in self._open.layout.numbers:
             raise OptionError("high_utility needs utilities. Give utility_col to from_events.")
-        return high_utility(self._snapshot, query)
+        return self._present(utility.high_utility(self._snapshot, query))
 
-    def support(self, patterns: Patterns, **options: Any) -> DataFrame:
+    @takes(Scope)
+    def profile(
+        self,
+        *,
+        min_gap: Span | None = None,
+        max_gap: Span | None = None,
+        max_span: Span | None = None,
+        max_step: int | None = None,
+        min_length: int = 1,
+        max_length: int | None = None,
+        max_itemset_size: int | None = None,
+        starts_with: Items = None,
+        ends_with: Items = None,
+        must_contain: Items = None,
+        exclude: Items = None,
+        no_repeats: bool = False,
+        max_patterns: int = 100_000_000,
+        task_memory: Size = "512m",
+    ) -> profile.Profile:
+        """The shape of the data, and the estimated number of patterns at a ladder of thresholds."""
+        scope = self._checked(Scope, locals())
+        return profile.profile(self._snapshot, scope)
+
+    @takes(Matching)
+    def support(
+        self,
+        patterns: Patterns,
+        *,
+        min_gap: Span | Inherited | None = INHERITED,
+        max_gap: Span | Inherited | None = INHERITED,
+        max_span: Span | Inherited | None = INHERITED,
+        max_step: int | Inherited | None = INHERITED,
+        task_memory: Size = "512m",
+    ) -> Frame:
         """The given patterns, in the form of `patterns`, with their supports here, zeros included.
 
-        Like `match`, `features` and `predict`, it takes the time and step limits and `task_memory`, and
-        inherits the limits that a result remembers.
+        `patterns` is a result, whose limits carry over, or a list such as `[["cart", "buy"], [["a", "b"]]]`.
         """
-        frame, checked = self._given(patterns, options)
-        return matching.support(self._snapshot, frame.select(PATTERN), checked)
+        given, options = self._given(Matching, patterns, locals())
+        return self._present(matching.support(self._snapshot, given, options))
 
-    def match(self, patterns: Patterns, **options: Any) -> DataFrame:
-        """One row for each sequence and pattern that it holds: the id columns, `pattern` and `times`."""
-        frame, checked = self._given(patterns, options)
-        return matching.match(self._snapshot, frame.select(PATTERN), checked)
+    @takes(Matching)
+    def match(
+        self,
+        patterns: Patterns,
+        *,
+        min_gap: Span | Inherited | None = INHERITED,
+        max_gap: Span | Inherited | None = INHERITED,
+        max_span: Span | Inherited | None = INHERITED,
+        max_step: int | Inherited | None = INHERITED,
+        task_memory: Size = "512m",
+    ) -> Frame:
+        """A row for each sequence and given pattern that it holds: the id columns, `pattern` and `times`."""
+        given, options = self._given(Matching, patterns, locals())
+        return self._present(matching.match(self._snapshot, given, options))
 
-    def features(self, patterns: Patterns, **options: Any) -> DataFrame:
-        """For every sequence, the id columns and `features`: a sparse vector of the patterns it holds."""
-        frame, checked = self._given(patterns, options)
-        return features(self._snapshot, frame, checked)
+    @takes(Matching)
+    def features(
+        self,
+        patterns: Patterns,
+        *,
+        min_gap: Span | Inherited | None = INHERITED,
+        max_gap: Span | Inherited | None = INHERITED,
+        max_span: Span | Inherited | None = INHERITED,
+        max_step: int | Inherited | None = INHERITED,
+        task_memory: Size = "512m",
+    ) -> Frame:
+        """For every sequence, the id columns and `features`: which of the given patterns it holds.
 
-    def predict(self, rules: DataFrame, **options: Any) -> DataFrame:
-        """For each sequence, the `top_n` consequents that are still to come, each with its best rule."""
-        antecedent, field = pattern_column(rules, ANTECEDENT, self._rows.item_type)
-        consequent, _ = pattern_column(rules, CONSEQUENT, self._rows.item_type, is_itemset=True)
-        checked = self._checked(Prediction.of(with_inherited_limits(field, options)))
-        return predict(self._snapshot, select(rules, antecedent, consequent, CONFIDENCE, SUPPORT), checked)
+        That is a sparse vector on Spark, and in this process the list of the positions that are 1.
+        """
+        given, options = self._given(Matching, patterns, locals())
+        return self._present(features.features(self._snapshot, given, options))
 
-    def _find(self, query: Query) -> job.Found:
-        found = job.find(self._snapshot, query)
-        if found.is_empty:
-            warn_of_no_patterns(found.threshold, self._snapshot.sequences)
-        return found
+    @takes(Prediction)
+    def predict(
+        self,
+        rules: Frame,
+        *,
+        top_n: int = 3,
+        min_gap: Span | Inherited | None = INHERITED,
+        max_gap: Span | Inherited | None = INHERITED,
+        max_span: Span | Inherited | None = INHERITED,
+        max_step: int | Inherited | None = INHERITED,
+        task_memory: Size = "512m",
+    ) -> Frame:
+        """For each sequence, the consequents of a result of `rules` that are still to come."""
+        given, options = self._given(Prediction, rules, locals())
+        return self._present(predict.predict(self._snapshot, given, options))
 
-    def _given(self, patterns: Patterns, options: dict[str, Any]) -> tuple[DataFrame, Matching]:
-        frame = as_frame(patterns, self._rows.spark, self._rows.item_type)
-        column, field = pattern_column(frame, PATTERN, self._rows.item_type)
-        checked = self._checked(Matching.of(with_inherited_limits(field, options)))
-        return select(frame, column, *{INDEX} & set(frame.columns)), checked
+    @takes(RuleQuery, ContrastQuery, UtilityQuery, Query)
+    def verify(
+        self,
+        result: Frame,
+        *,
+        min_support: Number | Inherited | None = INHERITED,
+        min_count: int | Inherited | None = INHERITED,
+        top_k: int | Inherited | None = INHERITED,
+        kind: str | Inherited = INHERITED,
+        algorithm: str | Inherited = INHERITED,
+        min_gap: Span | Inherited | None = INHERITED,
+        max_gap: Span | Inherited | None = INHERITED,
+        max_span: Span | Inherited | None = INHERITED,
+        max_step: int | Inherited | None = INHERITED,
+        min_length: int | Inherited = INHERITED,
+        max_length: int | Inherited | None = INHERITED,
+        max_itemset_size: int | Inherited | None = INHERITED,
+        starts_with: Items = INHERITED,
+        ends_with: Items = INHERITED,
+        must_contain: Items = INHERITED,
+        exclude: Items = INHERITED,
+        no_repeats: bool | Inherited = INHERITED,
+        max_patterns: int | Inherited = INHERITED,
+        task_memory: Size | Inherited = INHERITED,
+        min_confidence: Number | Inherited = INHERITED,
+        target: Any = INHERITED,
+        min_utility: Number | Inherited | None = INHERITED,
+    ) -> Verification:
+        """Raise VerificationError unless the reference miner agrees with a result.
 
-    @cached_property
+        It may be one of `patterns`, `rules`, `contrast` or `high_utility`. The query is the one that the
+        result remembers, with any of the given options in its place.
+        """
+        typed = {name: value for name, value in locals().items() if name not in ("self", "result")}
+        from seqmine_spark.analysis import verify  # only this needs the reference
+
+        source, chosen = given_source(result), {name: v for name, v in typed.items() if v is not INHERITED}
+        question, names = verify.question_of(
+            source.schema.names, origin_of(source.schema).get("options", {}), chosen
+        )
+        verify.require_columns(self._checked(type(question), vars(question)), self._open.layout)
+        snapshot = self._snapshot
+        return verify.verify(
+            snapshot,
+            given_tables(source, names, snapshot.item_type, snapshot.executor),
+            question,
+            lambda query: patterns.patterns(snapshot, query).batches.pipe(as_tables),
+        )
+
+    @property
+    def _open(self) -> EventLog:
+        if self._log is None:
+            raise SeqmineError("This database is closed. Build a new one with from_events or from_sequences.")
+        return self._log
+
+    @property
     def _snapshot(self) -> Snapshot:
-        return Snapshot(self._rows, self._options)
+        self._taken = self._taken or Snapshot.of(self._open, self._stepping)
+        return self._taken
 
-    def _checked(self, scope: Asked) -> Asked:
+    def _given(self, group: type[Asked], given: Patterns, typed: Mapping[str, Any]) -> tuple[Source, Asked]:
+        source = given_source(given)
+        limits = Limits.among(origin_of(source.schema).get("options", {})).given()
+        chosen = {name: value for name, value in typed.items() if value is not INHERITED}
+        return source, self._checked(group, limits | chosen)
+
+    def _checked(self, group: type[Asked], typed: Mapping[str, Any]) -> Asked:
         """Refuse, before any data is read, options that do not suit the types of the columns."""
-        Reach.of(scope, self._rows.scale)
-        if isinstance(scope, Scope):
-            filter_items(scope, self._rows.arrow_item_type)
-        return scope
+        options = group.among(typed)
+        Reach.of(options, self._open.axis.scale)
+        if isinstance(options, Scope):
+            filter_items(options, self._open.layout.item_type)
+        return options

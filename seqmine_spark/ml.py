@@ -11,12 +11,16 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from seqmine_spark.database import from_sequences
+from seqmine_spark.database import SequenceDatabase
 from seqmine_spark.errors import OptionError
-from seqmine_spark.executors.spark.failures import own_errors
 from seqmine_spark.executors.spark.frame import arrow_field
+from seqmine_spark.executors.spark.workers import own_python
 from seqmine_spark.ingest.columns import Columns
+from seqmine_spark.ingest.log import EventLog
+from seqmine_spark.io.frames import as_spark_frame
+from seqmine_spark.io.spark.reading import frame_source
 from seqmine_spark.model.types import innermost, is_atomic
+from seqmine_spark.options import SequenceOptions
 
 
 def _param(name: str, doc: str, convert: Any) -> Param[Any]:
@@ -103,11 +107,10 @@ class PrefixSpan(Params):
         kind = dataset.schema.fields[position].dataType
         sequences = dataset.select(dataset[position].alias("sequence")).where(F.isnotnull("sequence"))
         # MLlib's share is of all sequences, the empty ones too.
-        with own_errors():
-            least = math.ceil(Fraction(str(self.getMinSupport())) * sequences.count())
-        patterns = from_sequences(sequences).patterns(
-            min_count=max(1, least), max_length=self.getMaxPatternLength()
-        )
+        log = EventLog.of(frame_source(sequences), SequenceOptions())
+        least = math.ceil(Fraction(str(self.getMinSupport())) * log.rows)
+        database = SequenceDatabase(log, SequenceOptions(), as_spark_frame)
+        patterns = database.patterns(min_count=max(1, least), max_length=self.getMaxPatternLength())
         return _as_mllib_result(patterns, kind)
 
     def _check(self) -> None:
@@ -132,4 +135,5 @@ def _as_mllib_result(patterns: DataFrame, sequence_type: T.DataType) -> DataFram
         F.coalesce("pattern", F.array()).alias("sequence"), F.coalesce("support", F.lit(0)).alias("freq")
     )
     # No cast may declare the elements of an array free of nulls, as those of collect_list are.
-    return result if result.schema == schema else result.mapInArrow(lambda batches: batches, schema)
+    with own_python(result.sparkSession):
+        return result if result.schema == schema else result.mapInArrow(lambda batches: batches, schema)

@@ -25,6 +25,7 @@ settings.load_profile("repeatable")
 
 
 def pytest_configure(config):
+    config.addinivalue_line("markers", "again_on_spark: the run on Spark of a test for both engines")
     config.addinivalue_line("markers", "spark: uses the shared session; set on every test that does")
     config.addinivalue_line("markers", "classic: needs the driver's JVM, so it is skipped on Spark Connect")
     config.addinivalue_line("markers", "own_process: starts its own Spark, whatever the shared session is")
@@ -35,7 +36,7 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "spark" in item.fixturenames:
             item.add_marker(pytest.mark.spark)
-        if MODE == "connect" and item.get_closest_marker("classic"):
+        if MODE == "connect" and item.get_closest_marker("classic") and item.get_closest_marker("spark"):
             item.add_marker(pytest.mark.skip(reason="Spark Connect has no JVM on the driver"))
 
 
@@ -64,3 +65,18 @@ def spark(tmp_path_factory):
         session = builder.getOrCreate()
     yield session
     session.stop()
+
+
+@pytest.fixture(
+    scope="module",
+    params=["local", pytest.param("spark", marks=[pytest.mark.spark, pytest.mark.again_on_spark])],
+)
+def engine(request):
+    from tests.engines import Engine
+
+    return Engine(request.getfixturevalue("spark") if request.param == "spark" else None)
+
+
+@pytest.fixture
+def rows_in_a_shard(monkeypatch):
+    return lambda rows: monkeypatch.setattr("seqmine_spark.executors.base.ROWS_IN_A_SHARD", rows)

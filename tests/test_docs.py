@@ -11,13 +11,20 @@ from seqmine_spark.local import LocalOptions
 ROOT = Path(__file__).parent.parent
 PAGES = {
     path.name: path.read_text(encoding="utf-8")
-    for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "tests/released/examples.md"]
 }
 # A text block straight after an example is the end of what it prints.
 EXAMPLE = re.compile(r"^```python\n(.*?)^```\n(?:\n```text\n(.*?)^```)?", re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", [name for name, text in PAGES.items() if EXAMPLE.search(text)])
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(name, marks=[pytest.mark.again_on_spark] * (name == "examples.md"))
+        for name, text in PAGES.items()
+        if EXAMPLE.search(text)
+    ],
+)
 def test_examples_print_what_the_page_shows(page, spark, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     names = {"spark": spark}

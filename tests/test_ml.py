@@ -8,7 +8,7 @@ from pyspark.sql import functions as F
 
 from seqmine_spark.errors import InputError, OptionError
 from seqmine_spark.ml import PrefixSpan
-from tests.frames import frame
+from tests.engines import frame
 from tests.strategies import random_log
 
 pytestmark = pytest.mark.filterwarnings("ignore::seqmine_spark.errors.SeqmineWarning")

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyspark.sql import functions as F
+from seqmine_spark.search.solver import solve
 
 import seqmine_spark as sm
 from benchmarks.bench import row, table, target, timed
@@ -19,7 +20,6 @@ from seqmine_spark.options import Query
 from seqmine_spark.search.measure import UNITS, Measure
 from seqmine_spark.search.problem import Problem
 from seqmine_spark.search.reach import Reach
-from seqmine_spark.search.solver import solve
 
 # (data, min_utility, max_length). Items get prices from 1 to 10, and events quantities from 1 to 5.
 UTILITIES = [

@@ -6,11 +6,10 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql import DataFrame
-from pyspark.sql import types as T
 
-from seqmine_spark.analysis.schemas import pattern_field
+from seqmine_spark.analysis.schemas import no_patterns, pattern_field
 from seqmine_spark.errors import InputError, TooManyPatternsError
+from seqmine_spark.executors.source import Result
 from seqmine_spark.ingest.shards import Shard
 from seqmine_spark.kernels.runtime.jit import Array
 from seqmine_spark.model.block import Block
@@ -18,7 +17,7 @@ from seqmine_spark.model.nesting import as_lists
 from seqmine_spark.model.results import PATTERN
 from seqmine_spark.model.tree import Tree
 from seqmine_spark.options import ContrastQuery
-from seqmine_spark.plan import job
+from seqmine_spark.plan.job import Job
 from seqmine_spark.plan.snapshot import Snapshot
 from seqmine_spark.search.filters import as_value
 from seqmine_spark.stages import stage
@@ -33,14 +32,14 @@ TARGET_SUPPORT, OTHER_SUPPORT, GROWTH, P_VALUE, Q_VALUE = (
 MAX_TESTS = 20_000_000
 
 
-def contrast(snapshot: Snapshot, query: ContrastQuery) -> DataFrame:
+def contrast(snapshot: Snapshot, query: ContrastQuery) -> Result:
     """The patterns are those of the query alone. Labels ride along as a tally, and choose nothing."""
     from seqmine_spark.analysis.statistics import fisher_p_values, q_values  # workers need no SciPy
 
     targets, others = _group_sizes(snapshot, query.target)
-    found = job.find(snapshot, query, lambda shard: _labelled(shard, query.target))
-    trees, items = found.trees.keep(), found.items
+    found = Job(snapshot, query, lambda shard: _labelled(shard, query.target)).find()
     with stage("mine"):
+        trees, items = found.trees.keep(), found.items
         parts = trees.map(lambda tree: np.unique(_splits(tree, tree.reported, targets), return_counts=True))
         splits, repeats = _merged(parts.pipe(lambda counts: [_merged(counts)]).collect())
     if repeats.sum() > MAX_TESTS:
@@ -71,13 +70,9 @@ def contrast(snapshot: Snapshot, query: ContrastQuery) -> DataFrame:
             columns = {name: values[at] for name, values in measures.items()}
             yield pa.RecordBatch.from_pydict({PATTERN: as_lists(tree.spell(rows, items)), **columns})
 
-    field = pattern_field(
-        PATTERN, snapshot.rows.item_type, query, threshold=found.threshold, sequences=targets + others
-    )
-    schema = T.StructType([field])
-    for name, values in measures.items():
-        schema.add(name, "long" if values.dtype.kind == "i" else "double")
-    return trees.to_rows(batches, schema)
+    field = pattern_field(snapshot, query, threshold=found.threshold, sequences=targets + others)
+    schema = pa.schema([field, *((name, pa.from_numpy_dtype(each.dtype)) for name, each in measures.items())])
+    return Result(trees.flat_map(batches), schema, (P_VALUE,), no_patterns(found.threshold, targets + others))
 
 
 def _group_sizes(snapshot: Snapshot, target: object) -> tuple[int, int]:

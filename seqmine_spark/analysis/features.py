@@ -4,18 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
-from pyspark.sql import DataFrame
-from pyspark.sql import types as T
 
-from seqmine_spark.analysis.given import Given, one_table
-from seqmine_spark.analysis.schemas import id_schema
+from seqmine_spark.analysis.given import Given, as_block, given_tables, one_table
 from seqmine_spark.errors import InputError
+from seqmine_spark.executors.source import Result, Source
 from seqmine_spark.ingest.shards import Shard
 from seqmine_spark.kernels.runtime.jit import Array
 from seqmine_spark.model.arrays import offsets_of, sort_order
 from seqmine_spark.model.block import Block
 from seqmine_spark.model.nesting import as_lists
 from seqmine_spark.model.results import PATTERN
+from seqmine_spark.model.schemas import VECTOR, noted
 from seqmine_spark.options import Matching
 from seqmine_spark.plan.snapshot import Snapshot
 from seqmine_spark.search.matches import Matcher
@@ -27,15 +26,16 @@ _ONES_IN_A_BATCH, _CELLS_AT_A_TIME = 1 << 23, 1 << 26
 _BYTES_PER_ONE = 64
 
 
-def features(snapshot: Snapshot, patterns: DataFrame, options: Matching) -> DataFrame:
-    from pyspark.ml.linalg import VectorUDT
-
-    table = one_table(patterns, MAX_FEATURES, "patterns for features")
+def features(snapshot: Snapshot, patterns: Source, options: Matching) -> Result:
+    wanted = [PATTERN, *{INDEX} & {*patterns.schema.names}]
+    table = one_table(
+        given_tables(patterns, wanted, snapshot.item_type), MAX_FEATURES, "patterns for features"
+    )
     if table is None:
         raise InputError("There are no patterns, so there would be no features. Give at least one.")
     reach, given = (
-        Reach.of(options, snapshot.rows.scale),
-        Given.of(table[PATTERN], snapshot.rows.arrow_item_type),
+        Reach.of(options, snapshot.scale),
+        Given.of([as_block(table[PATTERN])]),
     )
     index_of, names = _numbered(given, table[INDEX] if INDEX in table.column_names else None)
     size = max(names) + 1
@@ -43,7 +43,7 @@ def features(snapshot: Snapshot, patterns: DataFrame, options: Matching) -> Data
         "num_attrs": size,
         "attrs": {"binary": [{"idx": at, "name": names[at]} for at in sorted(names)]},
     }
-    schema = id_schema(snapshot, T.StructField(FEATURES, VectorUDT(), metadata={"ml_attr": attributes}))
+    schema = pa.schema([*snapshot.id_fields, noted(pa.field(FEATURES, VECTOR), {"ml_attr": attributes})])
     columns = schema.names
 
     def batches(shard: Shard) -> Iterator[pa.RecordBatch]:
@@ -53,7 +53,7 @@ def features(snapshot: Snapshot, patterns: DataFrame, options: Matching) -> Data
                 table = pa.table([*ids[part].columns, vectors], columns)
                 yield from table.to_batches(max(1, _ONES_IN_A_BATCH // size))
 
-    return snapshot.shards.to_rows(batches, schema)
+    return Result(snapshot.shards.flat_map(batches), schema)
 
 
 def _numbered(given: Given, indices: pa.ChunkedArray | None) -> tuple[Array, dict[int, str]]:
@@ -107,4 +107,4 @@ def _vectors(found: list[tuple[int, Array]], rows: int, index_of: Array, size: i
         "indices": pa.ListArray.from_arrays(offsets, indices[sort_order(sequences, indices)]),
         "values": pa.ListArray.from_arrays(offsets, np.ones(len(indices))),
     }
-    return pa.StructArray.from_arrays(list(columns.values()), list(columns))
+    return pa.StructArray.from_arrays(list(columns.values()), list(columns)).cast(VECTOR)

@@ -4,20 +4,18 @@ from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
-from pyspark.sql import DataFrame
-from pyspark.sql import types as T
 
 from seqmine_spark.analysis.given import Given, given_groups
-from seqmine_spark.analysis.schemas import id_schema, pattern_field, pattern_schema
+from seqmine_spark.analysis.schemas import BY_SUPPORT, pattern_field, pattern_schema
+from seqmine_spark.executors.source import Result, Source
 from seqmine_spark.ingest.shards import Shard
 from seqmine_spark.ingest.ticks import TimeAxis
 from seqmine_spark.kernels.runtime.jit import Array
 from seqmine_spark.model.arrays import bundled, offsets_of
 from seqmine_spark.model.nesting import as_lists
-from seqmine_spark.model.results import PATTERN, pattern_batches
+from seqmine_spark.model.results import pattern_batches
 from seqmine_spark.model.tree import BYTES_IN_A_BATCH
 from seqmine_spark.options import Matching
-from seqmine_spark.plan.rows import data_type
 from seqmine_spark.plan.snapshot import Snapshot
 from seqmine_spark.plan.summing import count_each
 from seqmine_spark.search.counting import count_given
@@ -30,8 +28,8 @@ _ROWS_IN_A_BATCH = 1 << 16
 _BYTES_PER_END = 8
 
 
-def support(snapshot: Snapshot, patterns: DataFrame, options: Matching) -> DataFrame:
-    reach, sequences = Reach.of(options, snapshot.rows.scale), snapshot.sequences
+def support(snapshot: Snapshot, patterns: Source, options: Matching) -> Result:
+    reach, sequences = Reach.of(options, snapshot.scale), snapshot.sequences
     groups, size = given_groups(snapshot, patterns)
     counted = count_each(
         snapshot.shards,
@@ -41,19 +39,16 @@ def support(snapshot: Snapshot, patterns: DataFrame, options: Matching) -> DataF
         lambda shard, given: count_given(shard.block, given.guide, given.items, reach, options.task_memory),
         lambda given: given.guide.tree,
     )
-    field = pattern_field(PATTERN, snapshot.rows.item_type, options, sequences=sequences)
-    return counted.to_rows(
-        lambda pair: pattern_batches(pair[1], pair[0].items, sequences), pattern_schema(field)
-    )
+    batches = counted.flat_map(lambda pair: pattern_batches(pair[1], pair[0].items, sequences))
+    return Result(batches, pattern_schema(snapshot, options), BY_SUPPORT)
 
 
-def match(snapshot: Snapshot, patterns: DataFrame, options: Matching) -> DataFrame:
-    reach, axis = Reach.of(options, snapshot.rows.scale), snapshot.rows.log.axis
-    schema = id_schema(snapshot, pattern_field(PATTERN, snapshot.rows.item_type, options))
-    schema.add(TIMES, T.ArrayType(data_type(axis.type)))
-    pairs = snapshot.shards.pairs(given_groups(snapshot, patterns)[0])
-    return pairs.to_rows(
-        lambda pair: _match_batches(pair[0], pair[1][1], reach, axis, options, schema.names), schema
+def match(snapshot: Snapshot, patterns: Source, options: Matching) -> Result:
+    reach, axis = Reach.of(options, snapshot.scale), snapshot.axis
+    schema = pa.schema([*snapshot.id_fields, pattern_field(snapshot, options), (TIMES, pa.list_(axis.type))])
+    pairs, names = snapshot.shards.pairs(given_groups(snapshot, patterns)[0]), schema.names
+    return Result(
+        pairs.flat_map(lambda pair: _match_batches(pair[0], pair[1][1], reach, axis, options, names)), schema
     )
 
 

@@ -5,18 +5,17 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql import DataFrame
-from pyspark.sql import types as T
 
-from seqmine_spark.analysis.given import Given, one_table
-from seqmine_spark.analysis.rules import ANTECEDENT, CONFIDENCE, CONSEQUENT
-from seqmine_spark.analysis.schemas import id_schema, pattern_field
+from seqmine_spark.analysis.given import Given, as_block, given_tables, nested, one_table
+from seqmine_spark.analysis.rules import CONFIDENCE
+from seqmine_spark.analysis.schemas import pattern_field
 from seqmine_spark.errors import InputError
+from seqmine_spark.executors.source import Result, Source
 from seqmine_spark.ingest.shards import Shard
 from seqmine_spark.kernels.runtime.jit import Array
 from seqmine_spark.model.arrays import slices
 from seqmine_spark.model.nesting import as_lists
-from seqmine_spark.model.results import SUPPORT
+from seqmine_spark.model.results import ANTECEDENT, CONSEQUENT, SUPPORT
 from seqmine_spark.model.tree import BYTES_IN_A_BATCH
 from seqmine_spark.options import Prediction
 from seqmine_spark.plan.snapshot import Snapshot
@@ -28,18 +27,13 @@ MAX_RULES = 2_000_000
 _CHOICES_AT_A_TIME = 1 << 21
 
 
-def predict(snapshot: Snapshot, frame: DataFrame, options: Prediction) -> DataFrame:
-    item_type, reach = snapshot.rows.item_type, Reach.of(options, snapshot.rows.scale)
-    schema = id_schema(
-        snapshot,
-        T.StructField(CONSEQUENT, T.ArrayType(item_type)),
-        pattern_field(ANTECEDENT, item_type, options),
-    )
-    names = schema.add(CONFIDENCE, "double").add(RANK, "integer").names
-    table = one_table(frame, MAX_RULES, "rules")
-    if table is None:
-        return snapshot.shards.to_rows(lambda _: [], schema)
-    rules, confidences = ranked(table, snapshot.rows.arrow_item_type)
+def predict(snapshot: Snapshot, given: Source, options: Prediction) -> Result:
+    sides = [(CONSEQUENT, pa.list_(snapshot.item_type)), pattern_field(snapshot, options, ANTECEDENT)]
+    schema = pa.schema([*snapshot.id_fields, *sides, (CONFIDENCE, pa.float64()), (RANK, pa.int32())])
+    tables = given_tables(given, [ANTECEDENT, CONSEQUENT, CONFIDENCE, SUPPORT], snapshot.item_type)
+    if (table := one_table(tables, MAX_RULES, "rules")) is None:
+        return Result(snapshot.shards.flat_map(lambda _: []), schema)
+    (rules, confidences), reach, names = ranked(table), Reach.of(options, snapshot.scale), schema.names
     top_n = min(options.top_n, len(np.unique(rules.consequents)))
 
     def batches(shard: Shard) -> Iterator[pa.RecordBatch]:
@@ -57,20 +51,14 @@ def predict(snapshot: Snapshot, frame: DataFrame, options: Prediction) -> DataFr
                 ]
                 yield from pa.table([*ids.take(pa.array(sequences)).columns, *columns], names).to_batches()
 
-    return snapshot.shards.to_rows(batches, schema)
+    return Result(snapshot.shards.flat_map(batches), schema, (f"-{CONFIDENCE}",))
 
 
-def ranked(table: pa.Table, item_type: pa.DataType) -> tuple[Rules, Array]:
+def ranked(table: pa.Table) -> tuple[Rules, Array]:
     """The rules, the best first, and their confidences."""
     if table[CONFIDENCE].null_count or table[SUPPORT].null_count:
         raise InputError("A rule has no confidence or no support. Filter such rows out.")
-    nested = pa.list_(pa.list_(table[ANTECEDENT].type.value_type.value_type))
-    given = Given.of(
-        pa.chunked_array(
-            [chunk.cast(nested) for side in (ANTECEDENT, CONSEQUENT) for chunk in table[side].chunks]
-        ),
-        item_type,
-    )
+    given = Given.of([as_block(table[ANTECEDENT]), as_block(nested(table[CONSEQUENT]))])
     tree, (antecedents, consequents) = given.guide.tree, np.split(given.nodes, 2)
     places = tree.item_order()
     keys = pa.table(
@@ -80,4 +68,4 @@ def ranked(table: pa.Table, item_type: pa.DataType) -> tuple[Rules, Array]:
         keys, [("c", "descending"), ("s", "descending"), ("q", "ascending"), ("p", "ascending")]
     ).to_numpy()
     rules = Rules(tree, given.items, antecedents[order], consequents[order])
-    return rules, table[CONFIDENCE].to_numpy()[order]
+    return rules, table[CONFIDENCE].to_numpy().astype(float)[order]

@@ -56,7 +56,7 @@ class Profile:
 
 
 def profile(snapshot: Snapshot, scope: Scope) -> Profile:
-    summary, reach = snapshot.summary, Reach.of(scope, snapshot.rows.scale)
+    summary, reach = snapshot.summary, Reach.of(scope, snapshot.scale)
     statistics: dict[str, int | float] = {
         "sequences": summary.sequences,
         "events": summary.events,
@@ -81,7 +81,7 @@ def _climbed(snapshot: Snapshot, scope: Scope, reach: Reach) -> list[Rung]:
     """Down from half of the sequences, until the count passes `max_patterns` or the sample runs out."""
     sample, sequences = largest(snapshot.facts), snapshot.sequences
     queries = _queries(scope, sequences, sample.sequences / sequences)
-    tasks = min(snapshot.cores, _MOST_TASKS, math.ceil(sample.events / _EVENTS_FOR_A_TASK))
+    tasks = min(snapshot.executor.cores, _MOST_TASKS, math.ceil(sample.events / _EVENTS_FOR_A_TASK))
     copies = snapshot.sample.flat_map(lambda shard: ((task, shard.block) for task in range(tasks)))
     parts = copies.group(
         tasks, lambda task, blocks: list(_estimates(next(blocks), queries[task::tasks], reach, sequences))

@@ -6,26 +6,26 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from pyspark.sql import DataFrame
-from pyspark.sql import types as T
 
 from seqmine_spark.analysis.given import PATTERNS_IN_A_GROUP
-from seqmine_spark.analysis.schemas import pattern_field
-from seqmine_spark.executors.spark.executor import Distributed
+from seqmine_spark.analysis.schemas import SUPPORTS, no_patterns, pattern_field
+from seqmine_spark.executors.base import Distributed
+from seqmine_spark.executors.source import Result
 from seqmine_spark.kernels.runtime.jit import Array
 from seqmine_spark.model.arrays import bundled, slices
 from seqmine_spark.model.nesting import as_lists
-from seqmine_spark.model.results import RELATIVE_SUPPORT, SUPPORT
+from seqmine_spark.model.results import ANTECEDENT, CONSEQUENT, RELATIVE_SUPPORT, SUPPORT
 from seqmine_spark.model.tree import BYTES_IN_A_BATCH, ROOT, Tree
 from seqmine_spark.options import RuleQuery
-from seqmine_spark.plan.job import Found
+from seqmine_spark.plan.job import Found, Job
 from seqmine_spark.plan.snapshot import Snapshot
 from seqmine_spark.plan.summing import count_each, reads_subjects_once
 from seqmine_spark.search.counting import count_given
 from seqmine_spark.search.guide import Guide
 from seqmine_spark.search.reach import Reach
 
-ANTECEDENT, CONSEQUENT, CONFIDENCE, LIFT = "antecedent", "consequent", "confidence", "lift"
+CONFIDENCE, LIFT = "confidence", "lift"
+_NO_RULES = "There is no rule. Lower the threshold or min_confidence, or loosen the limits and filters."
 
 
 class _Rules(NamedTuple):
@@ -37,9 +37,10 @@ class _Rules(NamedTuple):
     supports: Array
 
 
-def rules(snapshot: Snapshot, found: Found, query: RuleQuery) -> DataFrame:
+def rules(snapshot: Snapshot, query: RuleQuery) -> Result:
     """Both sides are counted afresh, on all the data: a filter may have kept them out of the search."""
-    items, sequences, reach = found.items, snapshot.sequences, Reach.of(query, snapshot.rows.scale)
+    found = Job(snapshot, query).find()
+    items, sequences, reach = found.items, snapshot.sequences, Reach.of(query, snapshot.scale)
     split, groups = _grouped(snapshot, found)
     counted = count_each(
         snapshot.shards,
@@ -49,13 +50,15 @@ def rules(snapshot: Snapshot, found: Found, query: RuleQuery) -> DataFrame:
         lambda shard, rules: count_given(shard.block, rules.sides, items, reach, query.task_memory),
         lambda rules: rules.sides.tree,
     )
-    item_type = snapshot.rows.item_type
-    schema = T.StructType(
-        [pattern_field(ANTECEDENT, item_type, query, threshold=found.threshold, sequences=sequences)]
+    antecedents = pattern_field(snapshot, query, ANTECEDENT, threshold=found.threshold, sequences=sequences)
+    measures = [*SUPPORTS, (CONFIDENCE, pa.float64()), (LIFT, pa.float64())]
+    return Result(
+        counted.flat_map(lambda pair: _batches(*pair, items, sequences, query)),
+        pa.schema([antecedents, (CONSEQUENT, pa.list_(snapshot.item_type)), *measures]),
+        (f"-{CONFIDENCE}", f"-{SUPPORT}"),
+        no_patterns(found.threshold, sequences) if found.is_empty else _NO_RULES,
+        found.is_empty,
     )
-    schema.add(CONSEQUENT, T.ArrayType(item_type)).add(SUPPORT, "long").add(RELATIVE_SUPPORT, "double")
-    schema.add(CONFIDENCE, "double").add(LIFT, "double")
-    return counted.to_rows(lambda pair: _batches(*pair, items, sequences, query), schema)
 
 
 def _grouped(snapshot: Snapshot, found: Found) -> tuple[Distributed[tuple[int, _Rules]], int]:
@@ -64,7 +67,9 @@ def _grouped(snapshot: Snapshot, found: Found) -> tuple[Distributed[tuple[int, _
         bundles = found.trees.pipe(lambda trees: bundled(trees, len, PATTERNS_IN_A_GROUP))
         return bundles.map(lambda trees: (0, _split(Tree.concatenate(trees)))).settle(), 1
     groups = max(
-        1, math.ceil(found.expected / PATTERNS_IN_A_GROUP), min(snapshot.cores, int(found.expected) // 20_000)
+        1,
+        math.ceil(found.expected / PATTERNS_IN_A_GROUP),
+        min(snapshot.executor.cores, int(found.expected) // 20_000),
     )
     parts = found.trees.flat_map(lambda tree: tree.parts(tree.families()[tree.reported] % groups))
     return parts.group(groups, lambda key, trees: (key, _split(Tree.concatenate(list(trees))))).keep(), groups

@@ -1,64 +1,46 @@
 """Numeric series as an event log of symbols: SAX, iSAX and deltas."""
 
 from statistics import NormalDist
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from pyspark.sql import DataFrame
 
 from seqmine_spark.errors import OptionError, warn
-from seqmine_spark.executors.spark.frame import SparkSource
-from seqmine_spark.executors.spark.storage import Storage
+from seqmine_spark.executors.source import Result, Source
 from seqmine_spark.ingest.columns import Columns
 from seqmine_spark.ingest.events import ITEM, VALUE, Layout, find_ids, find_numbers
 from seqmine_spark.ingest.log import EventLog
-from seqmine_spark.ingest.scattering import Pile, piled, piles_for
+from seqmine_spark.ingest.scattering import Pile, piled
 from seqmine_spark.ingest.ticks import TimeAxis
 from seqmine_spark.ingest.times import TIME, TimeColumns
 from seqmine_spark.kernels.runtime.jit import Array
 from seqmine_spark.model.arrays import changes, owners, ranges, run_offsets, sort_order
 from seqmine_spark.options import EventOptions, SaxOptions
-from seqmine_spark.options.base import refuse_unknown
 from seqmine_spark.options.sax import LETTERS
-from seqmine_spark.plan.rows import struct_type
-from seqmine_spark.plan.snapshot import cores_of
 from seqmine_spark.stages import stage
 
-SERIES_OPTIONS = ["id_col", "time_col", "time_format", "time_unit"]
 _PARTS_OF_A_UNIT = 1e9
 
 
-def sax(df: DataFrame, **options: Any) -> DataFrame:
-    """An event log of the id columns, the time column and `item`, for `from_events`.
-
-    Each series is z-normalised, and every `segment` points give one symbol of the `alphabet`, at the
-    time of the first. With `deltas`, the symbol is for the change in raw value from the segment before.
-
-    - A value on a breakpoint takes the higher symbol.
-    - A constant series has the value 0 throughout: the middle symbol, or the higher of the middle two.
-    - A short last segment is the mean of the points it has.
-    - A row without an id, a time or a finite value is left out before all else, with a warning.
-    - Points at one time are taken in ascending order of value.
-    """
-    refuse_unknown(options, SERIES_OPTIONS + SaxOptions.names())
-    series, symbols = EventOptions.among(options), SaxOptions.among(options)
+def check_names(series: EventOptions) -> None:
     if ITEM in (name.casefold() for name in (*series.id_col, *series.time_col)):
         raise OptionError(f"sax adds a column named {ITEM}. Rename your column of that name.")
-    source = SparkSource(df, Storage(None))
+
+
+def symbols(source: Source, series: EventOptions, cuts: SaxOptions) -> Result:
     columns = Columns(source.schema)
     ids, time = find_ids(columns, series.id_col), TimeColumns.of(columns, series, source.time_zone)
-    values = find_numbers(columns, "value_col", symbols.value_col)
+    values = find_numbers(columns, "value_col", cuts.value_col)
     log = EventLog(source, columns, Layout(ids, time, numbers={VALUE: values}))
     (points, count), axis = log.take(), log.axis
     schema = pa.schema([*log.id_fields, (axis.name, axis.type), (ITEM, pa.string())])
-    piles = piled(points, piles_for(count, cores_of(source.spark)), longest_id=None)
-    kept = piles.map(lambda pile: _symbols(pile, axis, symbols, schema.names)).keep()
+    piles = piled(points, source.executor.shards_for(count), longest_id=None)
+    kept = piles.map(lambda pile: _symbols(pile, axis, cuts, schema.names)).keep()
     with stage("read"):
         left_out = sum(kept.map(lambda pair: pair[1]).collect())
     if left_out:
         warn(f"sax left out {left_out:,} rows without an id, a time or a finite value.")
-    return kept.to_rows(lambda pair: pair[0].to_batches(), struct_type(schema))
+    return Result(kept.flat_map(lambda pair: pair[0].to_batches()), schema)
 
 
 def _symbols(pile: Pile, axis: TimeAxis, options: SaxOptions, names: list[str]) -> tuple[pa.Table, int]:
@@ -80,9 +62,9 @@ def _symbols(pile: Pile, axis: TimeAxis, options: SaxOptions, names: list[str]) 
         follows = places[firsts] > 0
         means, firsts = np.diff(_means(values, segments), prepend=0)[follows], firsts[follows]
         breakpoints = [float(cut) for cut in options.deltas or ()]
-    symbols = _named(np.searchsorted(breakpoints, _rounded(means), "right"), len(breakpoints), options.isax)
+    items = _named(np.searchsorted(breakpoints, _rounded(means), "right"), len(breakpoints), options.isax)
     rows = np.repeat(rows[firsts], len(breakpoints).bit_length() if options.isax else 1)
-    return pa.table([*pile.ids(rows).columns, axis.restore(times[rows]), symbols], names), left_out
+    return pa.table([*pile.ids(rows).columns, axis.restore(times[rows]), items], names), left_out
 
 
 def _means(values: Array, runs: Array) -> Array:

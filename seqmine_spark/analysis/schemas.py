@@ -1,53 +1,39 @@
-"""Results as DataFrames, which remember how they were made."""
+"""The columns that several kinds of result share."""
 
 from datetime import timedelta
 from decimal import Decimal
 from typing import Any
 
-from pyspark.sql import DataFrame
-from pyspark.sql import types as T
+import pyarrow as pa
 
-from seqmine_spark.ingest.shards import SESSION
-from seqmine_spark.model.results import LENGTH, PATTERN, RELATIVE_SUPPORT, SUPPORT, pattern_batches
-from seqmine_spark.options import Limits, Options
+from seqmine_spark.model.results import LENGTH, PATTERN, RELATIVE_SUPPORT, SUPPORT
+from seqmine_spark.model.schemas import ORIGIN, noted
+from seqmine_spark.options import Options
 from seqmine_spark.options.values import duration_text
-from seqmine_spark.plan.job import Found
 from seqmine_spark.plan.snapshot import Snapshot
 
-METADATA = "seqmine"
+SUPPORTS = [pa.field(SUPPORT, pa.int64()), pa.field(RELATIVE_SUPPORT, pa.float64())]
+BY_SUPPORT = (f"-{SUPPORT}", f"-{LENGTH}")
 
 
-def pattern_field(name: str, item_type: T.DataType, options: Options, **facts: int) -> T.StructField:
-    """A column of patterns, with the options in its metadata, which Spark keeps through Parquet."""
-    remembered = {**facts, "options": {key: _plain(value) for key, value in options.given().items()}}
-    return T.StructField(name, T.ArrayType(T.ArrayType(item_type)), metadata={METADATA: remembered})
+def pattern_field(snapshot: Snapshot, options: Options, name: str = PATTERN, **facts: int) -> pa.Field:
+    """A column of patterns, which remembers how they were found."""
+    origin = {**facts, "options": {key: _plain(value) for key, value in options.given().items()}}
+    return noted(pa.field(name, pa.list_(pa.list_(snapshot.item_type))), {ORIGIN: origin})
 
 
-def pattern_schema(patterns: T.StructField) -> T.StructType:
+def pattern_schema(snapshot: Snapshot, options: Options, **facts: int) -> pa.Schema:
+    patterns = pattern_field(snapshot, options, PATTERN, **facts, sequences=snapshot.sequences)
+    return pa.schema([patterns, *SUPPORTS, (LENGTH, pa.int32())])
+
+
+def no_patterns(threshold: int, sequences: int) -> str:
     return (
-        T.StructType([patterns]).add(SUPPORT, "long").add(RELATIVE_SUPPORT, "double").add(LENGTH, "integer")
+        f"No pattern is in {threshold:,} of the {sequences:,} sequences. Lower the threshold, loosen the "
+        "limits and filters, or give top_k to see the most frequent patterns."
+        if sequences
+        else "There are no sequences to mine. Check that the input has rows without nulls."
     )
-
-
-def id_schema(snapshot: Snapshot, *fields: T.StructField) -> T.StructType:
-    """The id columns under the user's names, then these."""
-    ids = [*snapshot.rows.id_fields, *[T.StructField(SESSION, T.IntegerType())] * snapshot.has_sessions]
-    return T.StructType([*ids, *fields])
-
-
-def pattern_frame(found: Found, item_type: T.DataType, options: Options, sequences: int) -> DataFrame:
-    items = found.items
-    field = pattern_field(PATTERN, item_type, options, threshold=found.threshold, sequences=sequences)
-    return found.trees.to_rows(lambda tree: pattern_batches(tree, items, sequences), pattern_schema(field))
-
-
-def remembered_options(field: T.StructField) -> dict[str, Any]:
-    return dict(field.metadata.get(METADATA, {}).get("options", {}))
-
-
-def with_inherited_limits(field: T.StructField, given: dict[str, Any]) -> dict[str, Any]:
-    """The given options over the limits that the column remembers. A limit given as None is lifted."""
-    return Limits.among(remembered_options(field)).given() | given
 
 
 def _plain(value: Any) -> Any:

@@ -6,18 +6,17 @@ from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
-from pyspark.sql import DataFrame
-from pyspark.sql import types as T
 
 from seqmine_spark.analysis.schemas import pattern_field
-from seqmine_spark.errors import InputError, warn
+from seqmine_spark.errors import InputError
+from seqmine_spark.executors.source import Result
 from seqmine_spark.ingest.shards import Shard
 from seqmine_spark.model.block import Block
 from seqmine_spark.model.nesting import as_lists
 from seqmine_spark.model.results import LENGTH, PATTERN, SUPPORT
 from seqmine_spark.model.tree import Tree
 from seqmine_spark.options import Query, Scope, UtilityQuery
-from seqmine_spark.plan import job
+from seqmine_spark.plan.job import Job
 from seqmine_spark.plan.snapshot import Snapshot
 from seqmine_spark.search.measure import UNITS, Measure, highest_worth
 from seqmine_spark.search.probes import from_outliers
@@ -28,19 +27,19 @@ UTILITY = "utility"
 MAX_TOTAL_UTILITY = 4e12
 
 
-def high_utility(snapshot: Snapshot, asked: UtilityQuery) -> DataFrame:
+def high_utility(snapshot: Snapshot, asked: UtilityQuery) -> Result:
     query = Query(**Scope.among(vars(asked)).given(), min_count=1, top_k=asked.top_k)
     highest, assured = _weigh(snapshot, query)
     measure = Measure(max(math.ceil((asked.min_utility or 0) * UNITS), assured), highest)
-    found = job.find(snapshot, query, lambda shard: in_units(shard.block), measure)
-    if found.is_empty:
-        warn("No pattern is worth that much. Lower min_utility, or give top_k.")
-    items = found.items
-    schema = T.StructType(
-        [pattern_field(PATTERN, snapshot.rows.item_type, asked, sequences=snapshot.sequences)]
+    found = Job(snapshot, query, lambda shard: in_units(shard.block), measure).find()
+    items, patterns = found.items, pattern_field(snapshot, asked, sequences=snapshot.sequences)
+    return Result(
+        found.trees.flat_map(lambda tree: utility_batches(tree, items)),
+        pa.schema([patterns, (UTILITY, pa.float64()), (SUPPORT, pa.int64()), (LENGTH, pa.int32())]),
+        (f"-{UTILITY}",),
+        "No pattern is worth that much. Lower min_utility, or give top_k.",
+        found.is_empty,
     )
-    schema.add(UTILITY, "double").add(SUPPORT, "long").add(LENGTH, "integer")
-    return found.trees.to_rows(lambda tree: utility_batches(tree, items), schema)
 
 
 def in_units(block: Block) -> Block:
@@ -67,7 +66,7 @@ def _weigh(snapshot: Snapshot, query: Query) -> tuple[int, int]:
 
     Refuses utilities that cannot be mined.
     """
-    reach = Reach.of(query, snapshot.rows.scale)
+    reach = Reach.of(query, snapshot.scale)
 
     def extremes(shard: Shard) -> tuple[float, float, int, int]:
         assert shard.block.utilities is not None

@@ -16,10 +16,13 @@ from seqmine_spark.io.record import without_secrets
 MISTAKE, NOT_VERIFIED, INTERRUPTED = 2, 3, 130
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
-    """Run a command. Success returns, since some schedulers take any SystemExit for a failure."""
+def main(arguments: Sequence[str] | None = None, *, engine: str = "auto") -> None:
+    """Run a command. Success returns, since some schedulers take any SystemExit for a failure.
+
+    `engine` is used unless a flag or the config names one.
+    """
     try:
-        _group().main(arguments, prog_name="seqmine", standalone_mode=False)
+        _group(engine).main(arguments, prog_name="seqmine", standalone_mode=False)
     except click.ClickException as mistake:
         mistake.show()
         sys.exit(MISTAKE)
@@ -31,18 +34,18 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(NOT_VERIFIED if isinstance(error, VerificationError) else MISTAKE)
 
 
-def _group() -> click.Group:
+def _group(engine: str) -> click.Group:
     group = click.Group(
-        commands=[_click_command(command) for command in COMMANDS],
-        help="Exact sequential pattern mining on Apache Spark.",
+        commands=[_click_command(command, engine) for command in COMMANDS],
+        help="Exact sequential pattern mining, on Apache Spark or in this process.",
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
     return click.version_option(package_name="seqmine-spark")(group)
 
 
-def _click_command(command: Command) -> click.Command:
+def _click_command(command: Command, engine: str) -> click.Command:
     def run(config_file: str | None, **flagged: Any) -> None:
         from_file = config.load(config_file, command.names(), command.skipped_keys) if config_file else {}
-        command.run(from_file | flags.given(flagged))
+        command.run({"engine": engine} | from_file | flags.given(flagged))
 
     return flags.GroupedCommand(command.name, command.sections, callback=run, help=command.help)

@@ -49,7 +49,7 @@ def mining(
             raise OptionError("No place for the result. Give output (a folder) or output_table.")
         if checked[OutputOptions].output_format == "spmf" and not writes_spmf:
             raise OptionError(f"SPMF text cannot hold the result of {name}. Leave output_format out.")
-        from seqmine_spark.cli.job import run_job  # PySpark loads only once the options are right
+        from seqmine_spark.cli.job import run_job  # Numba and Arrow load only once the options are right
 
         run_job(name, checked, action)
 

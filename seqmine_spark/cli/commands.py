@@ -11,7 +11,6 @@ from seqmine_spark.io.options import OutputOptions
 from seqmine_spark.options import (
     ContrastQuery,
     Matching,
-    Options,
     Prediction,
     Query,
     RuleQuery,
@@ -20,66 +19,51 @@ from seqmine_spark.options import (
 )
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from pyspark.sql import DataFrame
-
     from seqmine_spark.cli.job import Job
-
-
-def _draft(job: Job, ask: Callable[..., DataFrame], question: type[Options]) -> DataFrame:
-    """The answer, written and, if that is asked for, verified."""
-    options = job.given(question)
-    written = job.write(ask(**options))
-    if job.checked[VerifyOptions].verify:
-        job.note("verification", str(job.database.verify(written, **options)))
-    return written
 
 
 def _patterns(job: Job) -> None:
     """Mine the frequent sequential patterns."""
-    job.publish(_draft(job, job.database.patterns, Query), highest=["support", "length"])
+    job.publish(job.database.patterns(**job.given(Query)))
 
 
 def _rules(job: Job) -> None:
     """Mine rules: what follows what, and how reliably."""
-    job.publish(_draft(job, job.database.rules, RuleQuery), highest=["confidence", "support"])
+    job.publish(job.database.rules(**job.given(RuleQuery)))
 
 
 def _support(job: Job) -> None:
     """Count the sequences that hold each of the given patterns."""
     patterns = job.earlier_result()
-    job.publish(
-        job.write(job.database.support(patterns, **job.given(Matching))), highest=["support", "length"]
-    )
+    job.publish(job.database.support(patterns, **job.given(Matching)))
 
 
 def _match(job: Job) -> None:
     """List the sequences that hold each of the given patterns, with the times."""
     patterns = job.earlier_result()
-    job.publish(job.write(job.database.match(patterns, **job.given(Matching))))
+    job.publish(job.database.match(patterns, **job.given(Matching)))
 
 
 def _features(job: Job) -> None:
     """Give each sequence a sparse vector of the given patterns that it holds."""
     patterns = job.earlier_result()
-    job.publish(job.write(job.database.features(patterns, **job.given(Matching))))
+    job.publish(job.database.features(patterns, **job.given(Matching)))
 
 
 def _predict(job: Job) -> None:
     """Say what each sequence is likely to do next, by the given rules."""
     rules = job.earlier_result()
-    job.publish(job.write(job.database.predict(rules, **job.given(Prediction))), highest=["confidence"])
+    job.publish(job.database.predict(rules, **job.given(Prediction)))
 
 
 def _contrast(job: Job) -> None:
     """Find the patterns that set the sequences of one label apart."""
-    job.publish(_draft(job, job.database.contrast, ContrastQuery), lowest=["p_value"])
+    job.publish(job.database.contrast(**job.given(ContrastQuery)))
 
 
 def _high_utility(job: Job) -> None:
     """Mine the patterns that are worth most."""
-    job.publish(_draft(job, job.database.high_utility, UtilityQuery), highest=["utility"])
+    job.publish(job.database.high_utility(**job.given(UtilityQuery)))
 
 
 def _profile(job: Job) -> None:
@@ -89,7 +73,7 @@ def _profile(job: Job) -> None:
     ladder = profile.as_table()
     job.facts["statistics"] = profile.statistics
     if job.checked[OutputOptions].wanted:
-        job.publish(job.write(job.frame_of(ladder)))
+        job.publish(job.result_of(ladder))
     job.show([{"statistic": name, "value": value} for name, value in profile.statistics.items()])
     job.show(ladder.to_pylist(), "Estimated number of patterns")
 

@@ -1,67 +1,78 @@
-"""One run of a command: a session, the database, and a result on its way to the output."""
+"""One run of a command: an engine, the database, and a result on its way to the output."""
 
 import contextlib
 import dataclasses
 import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
-from pyspark.sql import DataFrame, Row, SparkSession
-from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import from_arrow_schema
 
-from seqmine_spark.analysis.schemas import METADATA
-from seqmine_spark.cli.opening import open_database
-from seqmine_spark.cli.options import Checked, RunOptions
+from seqmine_spark import opening
+from seqmine_spark.analysis import sax
+from seqmine_spark.cli.engine import engine
+from seqmine_spark.cli.options import Checked, RunOptions, VerifyOptions
 from seqmine_spark.cli.progress import Progress
-from seqmine_spark.cli.session import TIME_ZONE, outlives_command, spark_session
+from seqmine_spark.cli.series import SeriesFlags, sax_options
 from seqmine_spark.cli.tables import print_table
 from seqmine_spark.database import SequenceDatabase
-from seqmine_spark.errors import InputError, OutputError
-from seqmine_spark.executors.spark.failures import own_errors
-from seqmine_spark.io.folder import Folder
-from seqmine_spark.io.options import OutputOptions
-from seqmine_spark.io.publishing import Publication, Target, publishing
+from seqmine_spark.errors import InputError, warn
+from seqmine_spark.executors.source import ComputedSource, Result, Source, as_tables
+from seqmine_spark.io import engines
+from seqmine_spark.io.options import InputOptions, OutputOptions
+from seqmine_spark.io.publishing import Publication, publishing
 from seqmine_spark.io.record import run_record, versions
-from seqmine_spark.io.results import read_result
-from seqmine_spark.io.spark.hadoop import has_jvm, locate
-from seqmine_spark.io.spark.table import Table
-from seqmine_spark.io.spark.writing import write_draft
-from seqmine_spark.model.results import warn_of_no_patterns
-from seqmine_spark.options import Options
+from seqmine_spark.model.ranking import leading
+from seqmine_spark.model.schemas import origin_of
+from seqmine_spark.options import EventOptions, Options, SequenceOptions
+from seqmine_spark.options.signatures import Session
 from seqmine_spark.stages import log, stage
 
 
 def run_job(command: str, checked: Checked, action: Callable[["Job"], None]) -> None:
     output = checked[OutputOptions]
-    uses_tables = bool(output.output_table) or any(source.input_table for source in checked.sources)
-    with Progress() as progress, contextlib.ExitStack() as stack:
-        session_lasts = outlives_command()
-        spark = stack.enter_context(spark_session(checked[RunOptions], uses_tables=uses_tables))
-        job = Job(spark, command, checked, progress.timings)
+    with Progress() as progress, contextlib.ExitStack() as exits:
+        spark = exits.enter_context(engine(checked[RunOptions], checked.sources, output))
+        job = Job(spark, command, checked, exits)
+        job.facts |= {"engine": "spark" if spark else "local", "timings": progress.timings}
         if output.wanted:
-            target = _target(spark, checked, session_lasts)
-            job.publication = stack.enter_context(publishing(target, overwrite=output.overwrite))
-        with own_errors():
-            action(job)
+            target = engines.target_of(output, checked.sources, spark)
+            job.publication = exits.enter_context(publishing(target, overwrite=output.overwrite))
+        action(job)
 
 
 class Job:
     publication: Publication
 
-    def __init__(self, spark: SparkSession, command: str, checked: Checked, timings: Mapping[str, float]):
-        self.spark, self.command, self.checked = spark, command, checked
-        # For the record.
-        self.facts: dict[str, Any] = {"time_zone": spark.conf.get(TIME_ZONE), "timings": timings}
+    def __init__(self, spark: Session, command: str, checked: Checked, exits: contextlib.ExitStack) -> None:
+        self.spark, self.command, self.checked, self._exits = spark, command, checked, exits
+        self.facts: dict[str, Any] = {}
+        """For the record."""
 
     def given(self, group: type[Options]) -> dict[str, Any]:
         return self.checked[group].given()
 
     @functools.cached_property
     def database(self) -> SequenceDatabase:
+        """It is given a source, so its answers are results that are still to be computed."""
+        checked = self.checked
         with stage("open input"):
-            return open_database(self.spark, self.checked)
+            if SequenceOptions in checked:
+                rows = self._opened(checked[InputOptions], checked[SequenceOptions].columns)
+                return self._exits.enter_context(opening.from_sequences(rows, **self.given(SequenceOptions)))
+            events = checked[EventOptions]
+            if SeriesFlags in checked:
+                rows, events = (
+                    self._symbols(events),
+                    dataclasses.replace(events, time_col=events.time_col[:1], time_format=None),
+                )
+            else:
+                rows = self._opened(checked[InputOptions], events.columns)
+            return self._exits.enter_context(opening.from_events(rows, **events.given()))
+
+    def earlier_result(self) -> Source:
+        engines.record_of(self.checked.sources[1], self.spark)
+        return self._opened(self.checked.sources[1], None)
 
     def require_sequences(self) -> None:
         """Call it after the question, whose first pass over the data also gives the summary."""
@@ -72,64 +83,64 @@ class Job:
             )
         self.facts["summary"] = dataclasses.asdict(self.database.summary)
 
-    def earlier_result(self) -> DataFrame:
-        return read_result(self.spark, self.checked.sources[1])[0]
+    def result_of(self, table: pa.Table) -> Result:
+        return Result(self._executor.spread(table.to_batches()), table.schema)
 
-    def frame_of(self, table: pa.Table) -> DataFrame:
-        return self.spark.createDataFrame(table.to_pylist(), from_arrow_schema(table.schema)).coalesce(1)
-
-    def note(self, name: str, text: str) -> None:
-        """Log something, and keep it in the record."""
-        self.facts[name] = text
-        log.info("%s", text)
-
-    def write(self, result: DataFrame) -> DataFrame:
-        """Evaluate the result into a draft, and return the draft's rows."""
+    def publish(self, result: Result) -> None:
+        """Evaluate the result into a draft, put that in its place, and show the leading rows."""
         self.require_sequences()
-        for field in result.schema:
-            if threshold := field.metadata.get(METADATA, {}).get("threshold"):
-                self.facts["threshold"] = threshold
+        if threshold := origin_of(result.schema).get("threshold"):
+            self.facts["threshold"] = threshold
         with stage("write result"):
-            return write_draft(self.publication, result, self.checked[OutputOptions].output_format)
-
-    def publish(self, written: DataFrame, *, highest: Sequence[str] = (), lowest: Sequence[str] = ()) -> None:
-        """Put the draft in its place, and show the rows that lead in the named columns."""
-        wanted = self.checked[RunOptions].show if highest or lowest else 0
+            written = engines.write_draft(self.publication, result, self.checked[OutputOptions])
+        if VerifyOptions in self.checked and self.checked[VerifyOptions].verify:
+            self.facts["verification"] = str(self.database.verify(written))
+            log.info("%s", self.facts["verification"])
         with stage("read back"):
-            top = _leading(written, highest, lowest, wanted) if wanted else []
-            rows = len(top) if len(top) < wanted else written.count()
+            rows, top = _counted_and_leading(written, result.order, self.checked[RunOptions].show)
         options = {name: value for group in self.checked.groups for name, value in group.given().items()}
-        facts = self.facts | {"rows": rows, "versions": versions(self.spark.version)}
+        facts = self.facts | {"rows": rows, "versions": versions(self.spark.version if self.spark else None)}
         self.publication.commit(run_record(self.command, options, facts))
         log.info(
             "Wrote %s to %s", "1 row" if rows == 1 else f"{rows:,} rows", self.publication.target.describe()
         )
-        if not rows and "threshold" in self.facts:
-            warn_of_no_patterns(self.facts["threshold"], self.database.summary.sequences)
-        self.show([row.asDict() for row in top], f"The top {len(top):,} of {rows:,}")
+        if not rows and result.if_empty:
+            warn(result.if_empty)
+        self.show(top, f"The top {len(top):,} of {rows:,}")
 
     def show(self, rows: Sequence[Mapping[str, Any]], title: str | None = None) -> None:
         if rows:
             print_table(rows, title)
 
+    def _opened(self, options: InputOptions, columns: Sequence[str] | None) -> Source:
+        zone, shape = (
+            self.checked[RunOptions].time_zone,
+            SequenceOptions if SequenceOptions in self.checked else EventOptions,
+        )
+        checkpoint_dir = self.given(shape).get("checkpoint_dir")
+        source = self._exits.enter_context(
+            engines.open_source(options, columns, self.spark, zone, checkpoint_dir)
+        )
+        self.facts["time_zone"], self._executor = source.time_zone, source.executor
+        self._exits.callback(source.executor.close)
+        return source
 
-def _target(spark: SparkSession, checked: Checked, session_lasts: bool) -> Target:
-    output = checked[OutputOptions]
-    if output.output:
-        if not has_jvm(spark):
-            raise OutputError(
-                "Spark Connect cannot rename folders, so it cannot publish one safely. Give output_table."
-            )
-        paths = [source.input for source in checked.sources if source.input]
-        return Folder(output.output, paths, functools.partial(locate, spark))
-    tables = [source.input_table for source in checked.sources if source.input_table]
-    table = Table(spark, str(output.output_table), tables)
-    if not session_lasts:
-        table.require_lasting_catalog()
-    return table
+    def _symbols(self, events: EventOptions) -> Source:
+        sax.check_names(events)
+        cuts = sax_options(self.checked[SeriesFlags])
+        points = self._opened(self.checked[InputOptions], [*events.id_col, *events.time_col, cuts.value_col])
+        symbols = sax.symbols(points, events, cuts)
+        return ComputedSource(symbols.batches.pipe(as_tables), symbols.schema, points.time_zone)
 
 
-def _leading(frame: DataFrame, highest: Sequence[str], lowest: Sequence[str], count: int) -> list[Row]:
-    """Ties go by pattern, so that equal runs print equal tables."""
-    patterns = [name for name, kind in frame.dtypes if kind.startswith("array")]
-    return frame.orderBy(*map(F.desc, highest), *map(F.asc, [*lowest, *patterns])).head(count)
+def _counted_and_leading(
+    written: Source, order: Sequence[str], count: int
+) -> tuple[int, list[dict[str, Any]]]:
+    rows = written.count()
+    if not (order and count and rows):
+        return rows, []
+
+    def best(tables: Iterable[pa.Table]) -> list[pa.Table]:
+        return leading(tables, order, count)
+
+    return rows, best(written.tables(written.schema.names).pipe(best).collect())[0].to_pylist()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
 from seqmine_spark.errors import OptionError
-from seqmine_spark.io.options import InputOptions, setting
+from seqmine_spark.io.options import InputOptions, SessionOptions
 from seqmine_spark.options import Options, option, values
 
 Group = TypeVar("Group", bound=Options)
@@ -35,16 +35,6 @@ def _rows(value: Any) -> int:
     if not str(value).isdecimal():
         raise ValueError("a whole number of at least 0")
     return int(value)
-
-
-@dataclass(frozen=True, kw_only=True)
-class SessionOptions(Options):
-    master: str | None = option(values.text, "Spark master, outside spark-submit. Default: local[*].")
-    spark_conf: tuple[str, ...] | None = option(setting, "key=value for the Spark session.", many=True)
-    time_zone: str | None = option(
-        values.text, "Zone of calendar days and of times without one, such as Europe/Paris. Default: UTC."
-    )
-    verbose: bool = option(values.switch, "Show Spark's own log.", default=False)
 
 
 @dataclass(frozen=True, kw_only=True)

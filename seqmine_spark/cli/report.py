@@ -6,8 +6,7 @@ from typing import Any
 
 import seqmine_spark as sm
 from seqmine_spark.cli.command import Command
-from seqmine_spark.cli.options import SessionOptions
-from seqmine_spark.io.options import InputOptions
+from seqmine_spark.io.options import InputOptions, OutputOptions, SessionOptions
 from seqmine_spark.options import Options, option, values
 from seqmine_spark.stages import log, stage
 
@@ -21,16 +20,16 @@ class ReportOptions(Options):
 
 def _run(given: Mapping[str, Any]) -> None:
     source, page, session = InputOptions.among(given), ReportOptions.among(given), SessionOptions.among(given)
-    # PySpark loads only once the options are right.
+    # Numba and Arrow load only once the options are right.
+    from seqmine_spark.cli.engine import engine
     from seqmine_spark.cli.progress import Progress
-    from seqmine_spark.cli.session import spark_session
-    from seqmine_spark.executors.spark.failures import own_errors
-    from seqmine_spark.io.results import read_result
+    from seqmine_spark.io.engines import open_source, record_of
 
-    with Progress(), spark_session(session, uses_tables=bool(source.input_table)) as spark:
-        with stage("report"), own_errors():
-            result, record = read_result(spark, source)
-            sm.report(result, page.output, record=record, title=page.title, overwrite=page.overwrite)
+    with Progress(), engine(session, [source], OutputOptions()) as spark:
+        with stage("report"):
+            record = record_of(source, spark)
+            with open_source(source, None, spark, session.time_zone) as result:
+                sm.report(result, page.output, record=record, title=page.title, overwrite=page.overwrite)
         log.info("Wrote %s", page.output)
 
 

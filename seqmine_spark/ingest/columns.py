@@ -7,12 +7,8 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from seqmine_spark.errors import InputError
+from seqmine_spark.executors.source import COLLATION, FieldPath
 from seqmine_spark.model.types import canonical, is_atomic, type_name
-
-FieldPath = tuple[int, ...]
-"""The position of a column, and then of each field within it."""
-COLLATION = b"collation"
-"""The key under which a source marks a field whose text is not compared byte by byte."""
 
 _MOST_LETTERS_SHOWN, _MOST_NAMES_SHOWN = 200, 100
 _NEVER_COMPARED = ("time_col", "utility_col", "value_col")

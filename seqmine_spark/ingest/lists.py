@@ -17,15 +17,14 @@ from seqmine_spark.kernels.runtime.jit import Array
 from seqmine_spark.model.arrays import counted_from, offsets_of, owners
 from seqmine_spark.model.block import Block
 from seqmine_spark.model.types import is_list, is_number
-from seqmine_spark.options import StepOptions, TimeScale
-from seqmine_spark.options.time_scale import WHOLE_NUMBERS
+from seqmine_spark.options import StepOptions
 
 _SHAPE = "Give a list of sequences, each a list of items or of itemsets, with items of one type."
 
 
-def read_lists(sequences: Any, times: Any, options: StepOptions, timed: bool) -> tuple[Block, TimeScale]:
+def read_lists(sequences: Any, times: Any, options: StepOptions, timed: bool) -> tuple[Block, TimeAxis]:
     """The sequences that hold an item. Time is the position unless given, and is kept only if `timed`."""
-    step_offsets, sequence_offsets, values = _flatten(_as_arrow(sequences))
+    step_offsets, sequence_offsets, values = _flatten(as_arrow(sequences))
     if times is None and not options.given() and not values.null_count and _none_is_empty(step_offsets):
         block = Block(
             *encode(values),
@@ -34,12 +33,14 @@ def read_lists(sequences: Any, times: Any, options: StepOptions, timed: bool) ->
         )
         if block.counted[1]:
             positions = np.arange(len(step_offsets) - 1) if timed else None
-            return (dataclasses.replace(block, first_times=positions) if timed else block), WHOLE_NUMBERS
+            return (dataclasses.replace(block, first_times=positions) if timed else block), TimeAxis.of(
+                "times", pa.int64()
+            )
 
     owner, step_of = owners(sequence_offsets), owners(step_offsets)
     clock = pa.array(np.arange(len(owner)) - sequence_offsets[owner])
     if times is not None:
-        _, time_offsets, clock = _flatten(_as_arrow(times))
+        _, time_offsets, clock = _flatten(as_arrow(times))
         if len(clock) != len(owner) or not np.array_equal(time_offsets, sequence_offsets):
             raise InputError("times does not have the shape of sequences. Give one number for each step.")
     clock = clock.cast(pa.int64()) if clock.null_count == len(clock) else clock
@@ -49,10 +50,10 @@ def read_lists(sequences: Any, times: Any, options: StepOptions, timed: bool) ->
     known = (values.is_valid().to_numpy(False)) & clock.is_valid().to_numpy(False)[step_of]
     step_of, ticks = step_of[known], axis.ticks(clock).fill_null(0).to_numpy()
     events = Events(owner[step_of], ticks[step_of], values.filter(pa.array(known)))
-    return Stepping.of(options, axis).build(events).block, axis.scale
+    return Stepping.of(options, axis).build(events).block, axis
 
 
-def _as_arrow(rows: Any) -> pa.Array:
+def as_arrow(rows: Any, what: str = "sequences", remedy: str = _SHAPE) -> pa.Array:
     if isinstance(rows, pa.Array | pa.ChunkedArray):
         return rows.combine_chunks() if isinstance(rows, pa.ChunkedArray) else rows
     try:
@@ -63,15 +64,15 @@ def _as_arrow(rows: Any) -> pa.Array:
             rows = [
                 steps and [step if isinstance(step, list) else [step] for step in steps] for steps in rows
             ]
-        return pa.array(rows or [[]])
+        return pa.array(rows, None if rows else pa.list_(pa.null()))
     except (TypeError, ValueError, OverflowError) as error:
-        raise InputError(f"Cannot read the sequences: {error}. {_SHAPE}") from None
+        raise InputError(f"Cannot read the {what}: {error}. {remedy}") from None
 
 
 def _listed(values: Any) -> Iterable[Any]:
     if isinstance(values, str | bytes):
         raise TypeError(
-            f"got the text {values[:40]!r} for a list. Split it, as with text.split() or list(text)"
+            f"{values[:40]!r} must be a list, not text. Split it, as with text.split() or list(text)"
         )
     if isinstance(values, Mapping) or not isinstance(values, Iterable):
         raise TypeError(f"got {type(values).__name__} for a list")

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from seqmine_spark.executors.base import Distributed
 from seqmine_spark.executors.source import ROW_BITS, Source
-from seqmine_spark.executors.spark.executor import Distributed
 from seqmine_spark.ingest.columns import Columns
 from seqmine_spark.ingest.events import ID, ROW, Layout
 from seqmine_spark.ingest.ticks import TimeAxis
@@ -32,6 +32,7 @@ class _Pass(NamedTuple):
     tables: Distributed[pa.Table]
     events: int
     axis: TimeAxis
+    rows: int = 0
 
 
 class EventLog:
@@ -58,10 +59,15 @@ class EventLog:
         time = self.layout.time
         return self._pass.axis if time and time.text else self._settled({})[0]
 
+    @property
+    def rows(self) -> int:
+        """Of whole sequences without ids, the empty ones too. Ask before `take`."""
+        return self._pass.rows
+
     def take(self) -> tuple[Distributed[pa.Table], int]:
         """The events, and about how many they are. They are held only by the one who takes them."""
         _ = self.axis
-        tables, events, _ = self._pass
+        tables, events, *_ = self._pass
         del self._pass
         return tables, events
 
@@ -80,9 +86,9 @@ class EventLog:
             {kind: text for each in surveys[::-1] for kind, text in each.examples.items()}
         )
         settled = surveyed.map(lambda pair: settle(pair[0]))
-        if not layout.ids:
-            settled = settled.map(_numbering(sum((each.rows for each in surveys), Counter[int]())))
-        return _Pass(settled, sum(each.events for each in surveys), axis)
+        partitions = sum((each.rows for each in surveys), Counter[int]())
+        settled = settled if layout.ids else settled.map(_numbering(partitions))
+        return _Pass(settled, sum(each.events for each in surveys), axis, partitions.total())
 
     def _settled(self, seen: Examples) -> tuple[TimeAxis, Settling]:
         if self.layout.time:

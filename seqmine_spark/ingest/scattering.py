@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from seqmine_spark.errors import InputError
-from seqmine_spark.executors.spark.executor import Distributed
+from seqmine_spark.executors.base import Distributed
 from seqmine_spark.ingest.building import encode
 from seqmine_spark.ingest.events import ID, ITEM, VALUE
 from seqmine_spark.ingest.times import TIME
@@ -18,9 +18,7 @@ from seqmine_spark.kernels.runtime.jit import Array
 from seqmine_spark.model.arrays import changes, groups, sort_order
 from seqmine_spark.model.hashing import spread
 
-ROWS_IN_A_SHARD = 2_000_000
 MAX_EVENTS_OF_AN_ID = 5_000_000
-_FEWEST_ROWS_IN_A_SHARD = 750_000
 _CAUSES = {ID: "null id", TIME: "null time", ITEM: "null item", VALUE: "null value"}
 
 
@@ -41,12 +39,6 @@ class Pile(NamedTuple):
     def ids(self, rows: Array) -> pa.Table:
         taken = self.rows.select(named(self.rows, ID)).take(rows)
         return pa.table([plain(column) for column in taken.columns], taken.column_names)
-
-
-def piles_for(events: int, cores: int) -> int:
-    """Enough to bound a pile's size and, if there are events enough, to fill whole waves of tasks."""
-    needed = max(1, math.ceil(events / ROWS_IN_A_SHARD))
-    return max(needed, min(-(-needed // cores) * cores, events // _FEWEST_ROWS_IN_A_SHARD))
 
 
 def piled(tables: Distributed[pa.Table], piles: int, longest_id: int | None) -> Distributed[Pile]:
@@ -74,7 +66,7 @@ def scatter(rows: pa.Table, piles: int) -> Iterator[tuple[int, Piece]]:
 
 
 def pile_up(number: int, pieces: Iterable[Piece], longest_id: int | None) -> Pile:
-    tables, left_out = [], Counter[str]()
+    tables, left_out = list[pa.Table](), Counter[str]()
     rows, checked = 0, longest_id or math.inf
 
     def so_far() -> Pile:

@@ -123,7 +123,7 @@ class TimeAxis:
         elif unit == "month":
             days = days.view("M8[D]").astype("M8[M]").astype("M8[D]").view(np.int64)
         starts = as_utc(days * _DAY, self.zone)
-        return starts[np.searchsorted(starts, microseconds, "right") - 1] * per_microsecond
+        return (starts * per_microsecond).take(np.searchsorted(starts, microseconds, "right") - 1)
 
     def _decimal_ticks(self, numbers: pa.Array) -> pa.Array:
         """By the digits that they show: the float 1000.4 stays 1000.4, and does not become 1000.400024."""

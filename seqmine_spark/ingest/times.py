@@ -49,7 +49,8 @@ class TimeColumns:
             spelling_of(options.time_format, name)
         if is_pair or kind == pa.string() or (options.time_format and pa.types.is_integer(kind)):
             return TimeColumns(found, options, zone, TimeText(name, options.time_format, options.time_unit))
-        if options.time_format or (options.time_unit and not is_number(kind)):
+        is_own_unit = options.time_unit == "ns" == getattr(kind, "unit", None)
+        if options.time_format or (options.time_unit and not is_number(kind) and not is_own_unit):
             misfit = "time_format" if options.time_format else "time_unit"
             raise OptionError(
                 f"{misfit} does not apply to column {name!r}, a {type_name(kind)}. Leave it out."

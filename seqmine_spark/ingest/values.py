@@ -35,7 +35,7 @@ def coded(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     if kind not in (pa.string(), pa.binary()):
         return plain(column)
     if not pa.types.is_dictionary(column.type):
-        column = pc.dictionary_encode(column if column.type in (kind, pa.large_string()) else plain(column))
+        column = pc.dictionary_encode(plain(column) if pa.types.is_null(column.type) else column)
     codes = as_array(column.cast(pa.dictionary(pa.int32(), kind)))
     return without(codes, codes.dictionary.is_null())
 
@@ -67,6 +67,7 @@ def pruned(column: pa.Array) -> pa.Array:
 
 def exploded(column: pa.Array | pa.ChunkedArray) -> tuple[Array, pa.Array]:
     """The row of each element of the lists, and the elements. A null or empty list has one null element."""
+    column = column.cast(canonical(column.type))
     sizes, elements = pc.list_value_length(column).fill_null(0).to_numpy(), as_array(pc.list_flatten(column))
     rows = np.repeat(np.arange(len(sizes)), np.maximum(sizes, 1))
     if sizes.all():
@@ -81,7 +82,7 @@ def as_text(values: pa.Array, time_zone: str) -> pa.Array:
         return pa.array([_float_text(text) for text in values.cast(pa.string()).to_pylist()], pa.string())
     if pa.types.is_timestamp(values.type):
         moments = values.cast(pa.timestamp("us", values.type.tz and "UTC"), safe=False).to_pylist()
-        return pa.array([_moment_text(moment, time_zone) for moment in moments], pa.string())
+        return pa.array([moment_text(moment, time_zone) for moment in moments], pa.string())
     if pa.types.is_binary(values.type):
         return pa.array([value.decode(errors="replace") for value in values.to_pylist()], pa.string())
     return values.cast(pa.string())
@@ -96,6 +97,6 @@ def _float_text(shortest: str) -> str:
     return digits + ".0" * ("." not in digits) + f"E{exponent}" * (exponent != 0)
 
 
-def _moment_text(moment: datetime, time_zone: str) -> str:
-    wall = moment.astimezone(zone_named(time_zone)).replace(tzinfo=None) if moment.tzinfo else moment
-    return wall.isoformat(" ", "microseconds").rstrip("0").rstrip(".")
+def moment_text(moment: datetime, time_zone: str | None) -> str:
+    wall = moment.astimezone(zone_named(time_zone)) if moment.tzinfo and time_zone else moment
+    return wall.replace(tzinfo=None).isoformat(" ", "microseconds").rstrip("0").rstrip(".")

@@ -13,6 +13,12 @@ OUTPUT_FORMATS = ("parquet", "spmf")
 _FORMAT_OF_ENDING = {"tsv": "csv", "jsonl": "json", "ndjson": "json", "txt": "spmf"} | {
     name: name for name in INPUT_FORMATS
 }
+_SYNONYMS = {"delimiter": "sep", "charset": "encoding"}
+# The reader's options that are understood without Spark, if only to be refused.
+_ARROW_SETTINGS = {
+    "csv": ("sep", "header", "encoding", "multiline", "quote", "escape", "mode", "inferschema"),
+    "json": ("encoding", "multiline"),
+}
 
 
 def setting(value: Any) -> str:
@@ -32,15 +38,46 @@ def _table_name(value: Any) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
-class InputOptions(Options):
-    input: str | None = option(values.text, "File, folder or glob to read.")
-    input_table: str | None = option(values.text, "Catalog table to read.")
+class ReaderOptions(Options):
     input_format: str | None = option(
         values.one_of(*INPUT_FORMATS),
         f"One of {', '.join(INPUT_FORMATS)}. Default: by the file ending, else parquet.",
     )
-    read_option: tuple[str, ...] | None = option(setting, "key=value for Spark's reader.", many=True)
-    where: str | None = option(values.text, "SQL filter on the input rows.")
+    read_option: tuple[str, ...] | None = option(
+        setting, "key=value for the reader, such as sep=;.", many=True
+    )
+    where: str | None = option(values.text, "SQL filter on the input rows. It needs Spark.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ZoneOptions(Options):
+    time_zone: str | None = option(
+        values.text,
+        "Zone of calendar days, such as Europe/Paris. Default: that of the Spark session or frame, else UTC.",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class PathOptions(ReaderOptions, ZoneOptions):
+    """What Python takes with a path."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SessionOptions(ZoneOptions):
+    engine: str = option(
+        values.one_of("auto", "local", "spark"),
+        "local (this process), spark, or auto: Spark where it is at hand or needed.",
+        default="auto",
+    )
+    master: str | None = option(values.text, "Spark master, outside spark-submit. Default: local[*].")
+    spark_conf: tuple[str, ...] | None = option(setting, "key=value for the Spark session.", many=True)
+    verbose: bool = option(values.switch, "Show Spark's own log.", default=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class InputOptions(ReaderOptions):
+    input: str | None = option(values.text, "File, folder or glob to read.")
+    input_table: str | None = option(values.text, "Catalog table to read.")
 
     def check(self) -> None:
         if (self.input is None) == (self.input_table is None):
@@ -56,7 +93,18 @@ class InputOptions(Options):
     @property
     def reader_settings(self) -> dict[str, str]:
         """Keys are in lower case, since Spark ignores theirs."""
-        return {key.lower(): value for key, value in settings(self.read_option).items()}
+        given = settings(self.read_option).items()
+        return {_SYNONYMS.get(key.lower(), key.lower()): value for key, value in given}
+
+    @property
+    def need_of_spark(self) -> str | None:
+        """The first of these options that only Spark can honour."""
+        needs = [name for name in ("input_table", "where") if getattr(self, name)]
+        needs += ["input_format delta"] * (self.format == "delta") + _remote(self.input)
+        for key, value in self.reader_settings.items():
+            is_long = key == "sep" and len(value.replace("\\t", "\t").encode()) != 1
+            needs += [f"read_option {key}"] * (is_long or key not in _ARROW_SETTINGS.get(self.format, ()))
+        return next(iter(needs), None)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,3 +125,12 @@ class OutputOptions(Options):
     @property
     def wanted(self) -> bool:
         return bool(self.output or self.output_table)
+
+    @property
+    def need_of_spark(self) -> str | None:
+        return "output_table" if self.output_table else next(iter(_remote(self.output)), None)
+
+
+def _remote(path: str | None) -> list[str]:
+    scheme = re.match(r"(?!file:)([a-z][a-z0-9+]+):/", path or "", re.IGNORECASE)
+    return [f"A path on {scheme[1]}"] if scheme else []

@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import os
+import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -59,7 +60,7 @@ class LocalPath:
 
     @classmethod
     def of(cls, path: str) -> "LocalPath":
-        return cls(Path(os.path.abspath(path)))  # noqa: PTH100 - resolve would follow links
+        return cls(Path(os.path.abspath(re.sub("^file:(//)?", "", path))))  # noqa: PTH100 - resolve would follow links
 
     def __str__(self) -> str:
         return str(self.path)

@@ -35,8 +35,8 @@ def run_record(command: str, options: Mapping[str, Any], facts: Mapping[str, Any
     }
 
 
-def versions(spark_version: str) -> dict[str, str]:
-    found = {"python": platform.python_version(), "spark": spark_version}
+def versions(spark_version: str | None) -> dict[str, str]:
+    found = {"python": platform.python_version()} | ({"spark": spark_version} if spark_version else {})
     for package in ("seqmine-spark", "numba", "numpy", "pyarrow"):
         found[package] = next((each.version for each in metadata.distributions(name=package)), "unknown")
     return found

@@ -1,86 +1,121 @@
 """SPMF text: `1 2 -1 3 -1 -2` is the sequence (1 2) then (3), and `@ITEM=1=apple` names an item."""
 
-import functools
+import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable
+from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql import Column, DataFrame, SparkSession, Window
-from pyspark.sql import functions as F
 
 from seqmine_spark.errors import InputError
+from seqmine_spark.executors.base import Distributed
+from seqmine_spark.executors.source import ComputedSource, Source
+from seqmine_spark.ingest.values import as_array, as_text, pruned
+from seqmine_spark.kernels.runtime.jit import Array
+from seqmine_spark.model.arrays import changes, offsets_of, owners, run_offsets
+from seqmine_spark.model.results import PATTERN, SUPPORT
+from seqmine_spark.stages import stage
 
 SEQUENCE_COL = "sequence"
+_COMMENT = r"^(?:\xef\xbb\xbf)?\s*(?:[#%@]|$)"
+_NAME = re.compile(rb"\s*@ITEM=(\d{1,18})=(.*?)\s*")
+_WHOLE_NUMBER = r"^\d{1,18}$"
+_BARE = re.compile(r'[^-#%@"\s]\S*')
 
-_COMMENT = r"^\s*(?:[#%@]|$)"
-_SEQUENCE = r"^\s*+(?:(?:\d{1,18}+|-1)\s++)*+-2\s*$"  # possessive, or a long line overflows Java's stack
-_NAME = r"^\s*@ITEM=(\d{1,18})=(.*?)\s*$"
+
+class _Survey(NamedTuple):
+    """What some lines tell of the whole."""
+
+    first_line: int
+    sequences: int = 0
+    names: frozenset[tuple[int, str]] = frozenset()
+    fault: bytes | None = None
 
 
-def read_spmf(spark: SparkSession, path: str, settings: dict[str, str]) -> DataFrame:
-    """One row a sequence. Items are numbers or, where the file names any, text."""
-    lines = spark.read.options(**settings).text(path)
-    line = F.col("value")
-    is_malformed = ~line.rlike(_COMMENT) & ~line.rlike(_SEQUENCE)
-    faulty, name_lines = lines.agg(
-        F.bool_or(is_malformed), F.collect_set(F.when(line.rlike(_NAME), line))
-    ).collect()[0]
-    if faulty:
-        raise _first_fault(lines, is_malformed)
-    itemsets = F.transform(F.split(line, "-[12]"), lambda text: F.regexp_extract_all(text, F.lit(r"\d+"), 0))
-    sequence = F.filter(itemsets, lambda items: F.size(items) > 0).cast("array<array<bigint>>")
-    numbered = lines.where(~line.rlike(_COMMENT)).select(sequence.alias(SEQUENCE_COL))
-    if not name_lines:
-        return numbered
-    return numbered.mapInArrow(
-        functools.partial(_named, _names(name_lines)), f"{SEQUENCE_COL} array<array<string>>"
+def read_spmf(lines: Distributed[pa.Table], place_of: Callable[[bytes], str]) -> Source:
+    """One row a sequence, from lines as bytes with their numbers. Items are numbers, or else their names."""
+    with stage("parse"):
+        parsed = lines.map(_parsed).keep()
+        surveys = sorted(parsed.map(lambda pair: pair[1]).collect(), key=lambda each: each.first_line)
+    if fault := next((each.fault for each in surveys if each.fault), None):
+        raise InputError(
+            f"{place_of(fault)} is not an SPMF sequence: {fault[:80].decode(errors='replace')!r}. Items are "
+            "whole numbers, -1 ends an itemset and -2 the line. For another format, give input_format."
+        )
+    names = _names({name for each in surveys for name in each.names})
+    sizes = [each.sequences for each in surveys]
+    starts = dict(
+        zip((each.first_line for each in surveys), offsets_of(np.array(sizes)).tolist(), strict=False)
+    )
+
+    def finished(sequences: pa.ListArray, survey: _Survey) -> pa.Table:
+        steps = sequences.values
+        items = steps.values.dictionary.cast(pa.int64())
+        if names:
+            named = pa.array(names.values()).take(pc.index_in(items, pa.array(names.keys())))
+            items = pc.coalesce(named, items.cast(pa.string()))
+        steps = pa.ListArray.from_arrays(steps.offsets, items.take(steps.values.indices))
+        numbers = starts[survey.first_line] + np.arange(len(sequences))
+        return pa.table([pa.ListArray.from_arrays(sequences.offsets, steps), numbers], [SEQUENCE_COL, "row"])
+
+    schema = pa.schema({SEQUENCE_COL: pa.list_(pa.list_(pa.string() if names else pa.int64()))})
+    return ComputedSource(
+        parsed.flat_map(lambda pair: [finished(*pair)] if pair[1].sequences else []), schema
     )
 
 
-def spmf_lines(patterns: DataFrame) -> DataFrame:
-    """Lines such as `1 2 -1 3 -1 #SUP: 5`."""
-    itemsets = F.transform("pattern", lambda items: F.array_join(F.transform(items, _token), " "))
-    return patterns.select(F.concat(F.array_join(itemsets, " -1 "), F.lit(" -1 #SUP: "), "support"))
-
-
-def _token(item: Column) -> Column:
-    """The item or, where it could be taken for the format's own marks, its JSON string."""
-    text = item.cast("string")
-    quoted = F.regexp_extract(F.to_json(F.array(text)), r"(?s)\A\[(.*)\]\z", 1)
-    return F.when(text.rlike(r'(?U)\A[^-#%@"\s]\S*\z'), text).otherwise(quoted)
-
-
-def _first_fault(lines: DataFrame, is_malformed: Column) -> InputError:
-    placed = lines.select(
-        "value",
-        "_metadata.file_path",
-        "_metadata.file_block_start",
-        F.monotonically_increasing_id().alias("row"),
+def spmf_lines(patterns: pa.RecordBatch) -> pa.RecordBatch:
+    """Lines such as `1 2 -1 3 -1 #SUP: 5`. An item that could be taken for a mark is a JSON string."""
+    steps = patterns[PATTERN].values
+    items = steps.values.dictionary_encode()
+    texts = as_text(items.dictionary, "UTC").to_pylist()
+    tokens = [text if _BARE.fullmatch(text) else json.dumps(text, ensure_ascii=False) for text in texts]
+    itemsets = pa.ListArray.from_arrays(steps.offsets, pa.array(tokens, pa.string()).take(items.indices))
+    joined = pc.binary_join(
+        pa.ListArray.from_arrays(patterns[PATTERN].offsets, pc.binary_join(itemsets, " ")), " -1 "
     )
-    number = F.row_number().over(Window.partitionBy("file_path").orderBy("file_block_start", "row"))
-    faults = placed.withColumn("number", number).where(is_malformed)
-    first = faults.orderBy("file_path", "number").head(1)[0]
-    return InputError(
-        f"Line {first.number} of {first.file_path} is not an SPMF sequence: {first.value[:80]!r}. "
-        "Items are whole numbers, -1 ends an itemset and -2 the line. For another format, give input_format."
+    return pa.record_batch(
+        [pc.binary_join_element_wise(joined, patterns[SUPPORT].cast(pa.string()), " -1 #SUP: ")], ["value"]
     )
 
 
-def _names(name_lines: list[str]) -> dict[int, str]:
+def _parsed(table: pa.Table) -> tuple[pa.ListArray | None, _Survey]:
+    lines = as_array(table[0]).cast(pa.large_binary())
+    is_comment = pc.match_substring_regex(lines, _COMMENT)
+    found = filter(None, map(_NAME.fullmatch, lines.filter(is_comment).to_pylist()))
+    survey = _Survey(
+        table[1][0].as_py(),
+        names=frozenset((int(each[1]), each[2].decode(errors="replace")) for each in found),
+    )
+    lines = lines.filter(pc.invert(is_comment))
+    words = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines.view(pa.large_string())))
+    tokens, offsets = words.flatten().dictionary_encode(), words.offsets.to_numpy()
+    codes, line_of = tokens.indices.to_numpy(), owners(offsets)
+
+    def are(pattern: str) -> Array:
+        matches: Array = pc.match_substring_regex(
+            tokens.dictionary.view(pa.large_binary()), pattern
+        ).to_numpy(False)
+        return matches
+
+    is_item, ends_step, ends_line = (are(pattern)[codes] for pattern in (_WHOLE_NUMBER, "^-1$", "^-2$"))
+    is_last = np.roll(changes(line_of), -1)
+    if (is_wrong := np.where(is_last, ~ends_line, ~(is_item | ends_step))).any():
+        return None, survey._replace(fault=lines[line_of[is_wrong.argmax()]].as_py())
+    opens_step = is_item & ~np.roll(is_item, 1)
+    items = pruned(tokens.filter(is_item))
+    steps = pa.ListArray.from_arrays(run_offsets(opens_step[is_item]).view(np.int32), items)
+    sizes = np.bincount(line_of[opens_step], minlength=len(lines))
+    return pa.ListArray.from_arrays(offsets_of(sizes).view(np.int32), steps), survey._replace(
+        sequences=len(lines)
+    )
+
+
+def _names(pairs: set[tuple[int, str]]) -> dict[int, str]:
     names: dict[int, str] = {}
-    for number, name in sorted(found for line in name_lines for found in re.findall(_NAME, line)):
-        if names.setdefault(int(number), name) != name:
-            raise InputError(f"Item {number} is named both {names[int(number)]} and {name}. Keep one name.")
+    for number, name in sorted(pairs):
+        if names.setdefault(number, name) != name:
+            raise InputError(f"Item {number} is named both {names[number]} and {name}. Keep one name.")
     return names
-
-
-def _named(names: dict[int, str], batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    # In Arrow, because Spark searches a literal map entry by entry.
-    known, texts = pa.array(names.keys(), pa.int64()), pa.array(names.values(), pa.string())
-    for batch in batches:
-        sequences = batch.column(0)
-        numbers = sequences.values.values
-        items = pc.coalesce(texts.take(pc.index_in(numbers, known)), numbers.cast(pa.string()))
-        itemsets = pa.ListArray.from_arrays(sequences.values.offsets, items)
-        yield pa.record_batch([pa.ListArray.from_arrays(sequences.offsets, itemsets)], [SEQUENCE_COL])

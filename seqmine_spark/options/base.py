@@ -66,6 +66,8 @@ def _parsed(field: dataclasses.Field[Any], value: Any) -> Any:
     try:
         if not field.metadata["many"]:
             return parse(value)
+        if isinstance(value, Mapping):
+            value = [f"{key}={text}" for key, text in value.items()]
         is_list = isinstance(value, Iterable) and not isinstance(value, str | bytes | bytearray)
         values = tuple(dict.fromkeys(map(parse, value if is_list else [value])))
         if not values:

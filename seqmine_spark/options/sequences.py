@@ -37,8 +37,14 @@ class DatabaseOptions(StepOptions):
 
     label_col: str | None = option(values.text, "Column with one label for each sequence, for contrast.")
     checkpoint_dir: str | None = option(
-        values.text, "Keep the snapshot of the input in this folder instead of in Spark's cache."
+        values.text, "On Spark, keep the snapshot of the input in this folder instead of in the cache."
     )
+
+    @property
+    def columns(self) -> list[str]:
+        """All that these options name."""
+        named = [value for name, value in vars(self).items() if name.endswith("_col") and value]
+        return [column for value in named for column in ([value] if isinstance(value, str) else value)]
 
 
 @dataclass(frozen=True, kw_only=True)

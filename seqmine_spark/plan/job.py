@@ -6,23 +6,24 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from seqmine_spark.executors.spark.executor import Distributed
+from seqmine_spark.executors.base import Distributed
+from seqmine_spark.executors.local import LocalExecutor
 from seqmine_spark.ingest.shards import Shard
+from seqmine_spark.ingest.ticks import TimeAxis
 from seqmine_spark.model.block import Block
 from seqmine_spark.model.census import Census
 from seqmine_spark.model.tree import Tree
 from seqmine_spark.options import Query
-from seqmine_spark.plan import large, tasks
+from seqmine_spark.plan import large, tasks, together
 from seqmine_spark.plan.gsp import level_by_level
 from seqmine_spark.plan.picking import of_kind
 from seqmine_spark.plan.snapshot import Snapshot
-from seqmine_spark.plan.tasks import Projection
-from seqmine_spark.search import top
+from seqmine_spark.search import guessing, top
 from seqmine_spark.search.filters import warn_of_absent_items
 from seqmine_spark.search.measure import Measure
+from seqmine_spark.search.probes import from_outliers
 from seqmine_spark.search.problem import Problem
 from seqmine_spark.search.reach import Reach
-from seqmine_spark.search.solver import guess_top_threshold
 from seqmine_spark.stages import stage
 
 BlockOf = Callable[[Shard], Block]
@@ -32,81 +33,88 @@ class Found(NamedTuple):
     trees: Distributed[Tree]
     items: pa.Array
     threshold: int
-    expected: float
-    is_empty: bool
+    census: Census
+    expected: float = 0
+    is_empty: bool = True
     """Known to hold no pattern before it is computed."""
 
 
-def find(
-    snapshot: Snapshot,
-    query: Query,
-    block_of: BlockOf = lambda shard: shard.block,
-    utility: Measure | None = None,
-) -> Found:
-    """The query's patterns. `block_of` may give the sequences keys, whose sums come back as tallies."""
-    if query.top_k is not None:
-        return _top(snapshot, query, query.top_k, block_of, utility)
-    census = _census(snapshot, query)
-    warn_of_absent_items(query, census)
-    threshold = utility.floor if utility else query.threshold(census.sequences)
-    return _frequent(
-        snapshot,
-        Problem.of(query, Reach.of(query, snapshot.rows.scale), threshold, census, utility),
-        census,
-        block_of,
-    )
+class Job(NamedTuple):
+    snapshot: Snapshot
+    query: Query
+    block_of: BlockOf = lambda shard: shard.block
+    """May give the sequences keys, whose sums come back as tallies."""
+    utility: Measure | None = None
 
+    def find(self) -> Found:
+        """The query's patterns."""
+        found = self._top(self.query.top_k) if self.query.top_k else self._frequent()
+        warn_of_absent_items(self.query, found.census)
+        return found
 
-def _frequent(snapshot: Snapshot, problem: Problem, census: Census, block_of: BlockOf) -> Found:
-    query, threshold = problem.query, problem.threshold
-    if not len(problem.items):
-        return Found(snapshot.shards.flat_map(lambda _: []), problem.items, threshold, 0, is_empty=True)
-    blocks = snapshot.shards.map(lambda shard: (shard.facts.number, problem.restrict(block_of(shard))))
-    if query.algorithm == "gsp":
-        candidates = level_by_level(tasks.kept(blocks), problem, snapshot)
-    elif census.events <= problem.capacity:
-        whole = blocks.gather(lambda parts: Projection(0, tasks.in_order(parts)))
-        candidates = tasks.search(whole, 1, problem, snapshot.cores)
-    else:
-        candidates = large.mine(blocks, problem, snapshot.facts, snapshot.cores)
-    return Found(
-        of_kind(candidates, problem), problem.items, threshold, candidates.expected, candidates.is_empty
-    )
+    def _frequent(self, threshold: int | None = None) -> Found:
+        """Count the items, cut the sequences down to the frequent ones, search them, and pick the kind."""
+        snapshot, query, block_of, utility = self
+        least = {"min_support": None, "min_count": 1 if utility else threshold} if threshold else {}
+        census = snapshot.census(dataclasses.replace(query, **least))  # type: ignore[arg-type]
+        threshold = self._floor if threshold is None else threshold
+        problem = Problem.of(query, Reach.of(query, snapshot.scale), threshold, census, utility)
+        if not len(problem.items):
+            return Found(snapshot.shards.flat_map(lambda _: []), problem.items, threshold, census)
+        blocks = snapshot.shards.map(lambda shard: (shard.facts.number, problem.restrict(block_of(shard))))
+        if query.algorithm == "gsp":
+            candidates = level_by_level(tasks.kept(blocks), problem, snapshot)
+        elif census.events > problem.capacity:
+            candidates = large.mine(blocks, problem, snapshot.facts)
+        elif snapshot.executor.shares_memory:
+            candidates = together.search(blocks.gather(tasks.in_order), problem)
+        else:
+            candidates = tasks.search(blocks.gather(tasks.whole), 1, problem)
+        trees = of_kind(candidates, problem)
+        return Found(trees, problem.items, threshold, census, candidates.expected, candidates.is_empty)
 
+    def _top(self, k: int) -> Found:
+        """Guess the threshold, let each task raise it, and lower it if too few are found."""
 
-def _census(snapshot: Snapshot, query: Query) -> Census:
-    if census := snapshot.census(query):
-        return census
-    return Census.of(Block.empty(snapshot.rows.arrow_item_type))
+        def attempt(threshold: int) -> tuple[Found, int]:
+            found = self._frequent(threshold)
+            with stage("mine"):
+                each_best = found.trees.pipe(lambda trees: [top.best_of(trees, k)])
+                best = each_best.gather(lambda trees: top.best_of(trees, k)).keep()
+                size = sum(best.map(lambda tree: len(tree.reported)).collect())
+            return found._replace(trees=best, expected=size, is_empty=not size), size
 
+        start = 0 if self.query.kind == "maximal" or not self.snapshot.sequences else self._guess()
+        return top.lowering(attempt, k, start, self._floor)
 
-def _top(snapshot: Snapshot, query: Query, k: int, block_of: BlockOf, utility: Measure | None) -> Found:
-    """Guess the threshold from a sample, let each task raise it, and lower it if too few are found."""
-    floor, reach = (
-        utility.floor if utility else query.threshold(snapshot.sequences),
-        Reach.of(query, snapshot.rows.scale),
-    )
-    start, sequences = floor, snapshot.sequences
-    if query.kind != "maximal" and sequences:
+    @property
+    def _floor(self) -> int:
+        return self.utility.floor if self.utility else self.query.threshold(self.snapshot.sequences)
+
+    def _guess(self) -> int:
+        snapshot, query, block_of, utility = self
+        axis, floor, sequences = snapshot.axis, self._floor, snapshot.sequences
+        # Where an attempt costs no more than its work, small data is as well tried from the top.
+        is_direct = snapshot.executor.shares_memory and snapshot.size == 1
+
+        def guess(shard: Shard) -> int:
+            sample = guessing.sample_of(block := block_of(shard), utility)
+            if is_direct and sample is block:
+                return guessing.highest(block, utility)
+            share = len(sample) / sequences
+            best = _top_of_sample(sample, axis, query, guessing.scaled(floor, share), utility)
+            return guessing.from_sample(best, share, utility)
+
         with stage("estimate"):
-            (start,) = snapshot.sample.map(
-                lambda shard: guess_top_threshold(block_of(shard), query, reach, sequences, utility)
-            ).collect()
+            return snapshot.sample.map(guess).collect()[0]
 
-    def attempt(threshold: int) -> tuple[tuple[Found, Census], int]:
-        census = _census(
-            snapshot, dataclasses.replace(query, min_support=None, min_count=1 if utility else threshold)
-        )
-        found = _frequent(snapshot, Problem.of(query, reach, threshold, census, utility), census, block_of)
-        best = (
-            found.trees.pipe(lambda trees: [top.best_of(trees, k)])
-            .gather(lambda trees: top.best_of(trees, k))
-            .keep()
-        )
-        with stage("mine"):
-            size = sum(best.map(lambda tree: len(tree.reported)).collect())
-        return (Found(best, found.items, threshold, size, is_empty=not size), census), size
 
-    found, census = top.lowering(attempt, k, start, floor)
-    warn_of_absent_items(query, census)
-    return found
+def _top_of_sample(sample: Block, axis: TimeAxis, query: Query, floor: int, utility: Measure | None) -> Tree:
+    """The same job, inside one task."""
+    query = dataclasses.replace(query, kind="all", min_support=None, min_count=1 if utility else floor)
+    if utility:
+        utility = utility._replace(
+            floor=max(floor, from_outliers(sample, query, Reach.of(query, axis.scale)))
+        )
+    job = Job(Snapshot.of_block(sample, axis, LocalExecutor(threads=1)), query, utility=utility)
+    return Tree.concatenate(job._top(query.top_k or 1).trees.collect())

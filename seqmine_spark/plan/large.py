@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from seqmine_spark.executors.spark.executor import Distributed
+from seqmine_spark.executors.base import Distributed
 from seqmine_spark.ingest.shards import Facts
 from seqmine_spark.model.block import Block
 from seqmine_spark.model.tree import Tree
@@ -28,7 +28,7 @@ LEAST_LOCAL_THRESHOLD = 100
 _DEVIATIONS_BELOW = 3
 
 
-def mine(blocks: NumberedBlocks, problem: Problem, facts: list[Facts], cores: int) -> Candidates:
+def mine(blocks: NumberedBlocks, problem: Problem, facts: list[Facts]) -> Candidates:
     if problem.query.kind != "all":
         blocks = blocks.map(lambda numbered: (numbered[0], kinds.signed(numbered[1], seed=numbered[0])))
     blocks = tasks.kept(blocks)
@@ -42,7 +42,7 @@ def mine(blocks: NumberedBlocks, problem: Problem, facts: list[Facts], cores: in
     if is_even and fits and 4 * expected <= kinds.room_for_candidates(problem):
         trees = _in_two_passes(blocks.map(lambda numbered: numbered[1]), problem, facts)
         return Candidates(trees, expected, by_signature=True)
-    return by_splitting(blocks, problem, len(facts), cores)
+    return by_splitting(blocks, problem, len(facts))
 
 
 def expect(blocks: NumberedBlocks, problem: Problem, facts: list[Facts]) -> float:

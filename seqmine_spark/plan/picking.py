@@ -2,7 +2,7 @@
 
 import math
 
-from seqmine_spark.executors.spark.executor import Distributed
+from seqmine_spark.executors.base import Distributed
 from seqmine_spark.model.tree import Tree
 from seqmine_spark.plan.summing import count_each
 from seqmine_spark.plan.tasks import Candidates

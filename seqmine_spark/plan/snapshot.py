@@ -7,20 +7,20 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
-from pyspark.sql import SparkSession
-from pyspark.sql import functions as F
 
 from seqmine_spark.errors import InputError, warn
-from seqmine_spark.executors.spark.executor import Distributed
-from seqmine_spark.executors.spark.failures import own_errors
+from seqmine_spark.executors.base import Distributed, Executor
 from seqmine_spark.ingest import scattering
-from seqmine_spark.ingest.shards import Facts, Shard, assemble
+from seqmine_spark.ingest.log import EventLog
+from seqmine_spark.ingest.shards import SESSION, Facts, Shard, assemble
 from seqmine_spark.ingest.stepping import Stepping
-from seqmine_spark.model.census import Census
+from seqmine_spark.ingest.ticks import TimeAxis
+from seqmine_spark.model.block import Block
+from seqmine_spark.model.census import EVENTS, Census
 from seqmine_spark.model.hashing import spread
-from seqmine_spark.options import DatabaseOptions, Query
-from seqmine_spark.plan.rows import EventRows
+from seqmine_spark.options import Query
 from seqmine_spark.search.filters import watched_items
 from seqmine_spark.stages import log, stage
 
@@ -46,19 +46,42 @@ class _Count(NamedTuple):
 
 
 class Snapshot:
-    def __init__(self, rows: EventRows, options: DatabaseOptions) -> None:
-        self.rows, self.has_sessions = rows, options.session_gap is not None
-        stepping, (tables, events) = Stepping.of(options, rows.log.axis), rows.log.take()
-        self.cores = cores_of(rows.spark)
-        self.size = scattering.piles_for(events, self.cores)
-        piles = scattering.piled(tables, self.size, scattering.MAX_EVENTS_OF_AN_ID)
-        self._read = piles.map(lambda pile: _marked(assemble(pile, stepping)))
+    def __init__(
+        self,
+        shards: Distributed[Shard],
+        size: int,
+        axis: TimeAxis,
+        item_type: pa.DataType,
+        ids: list[pa.Field],
+    ) -> None:
+        self.executor, self.size = shards.executor, size
+        self.axis, self.scale, self.item_type, self.id_fields = axis, axis.scale, item_type, ids
+        self._read, self._distinct = shards, 0
         self._facts: list[Facts] | None = None
-        self._distinct = 0
+
+    @staticmethod
+    def of(events: EventLog, stepping: Stepping) -> "Snapshot":
+        tables, count = events.take()
+        size = tables.executor.shards_for(count)
+        piles = scattering.piled(tables, size, scattering.MAX_EVENTS_OF_AN_ID)
+        shards = piles.map(lambda pile: assemble(pile, stepping))
+        shards = shards if tables.executor.shares_memory else shards.map(_fingerprinted)
+        ids = [*events.id_fields, *[pa.field(SESSION, pa.int32())] * (stepping.session_gap is not None)]
+        return Snapshot(shards, size, events.axis, events.layout.item_type, ids)
+
+    @staticmethod
+    def of_block(block: Block, axis: TimeAxis, executor: Executor) -> "Snapshot":
+        """Sequences that have no ids."""
+        shard = Shard(Facts(0, len(block), len(block.codes), Counter()), block, pa.table({}))
+        snapshot = Snapshot(executor.spread([shard]), 1, axis, block.items.type, [])
+        snapshot._facts = [shard.facts]
+        return snapshot
 
     @cached_property
     def _kept(self) -> Distributed[Shard]:
-        return self._read.keep(lambda shard: shard.facts.number)
+        kept = self._read.keep(lambda shard: shard.facts.number)
+        del self._read  # and with it the events
+        return kept
 
     @property
     def shards(self) -> Distributed[Shard]:
@@ -84,48 +107,37 @@ class Snapshot:
     @property
     def summary(self) -> Summary:
         left_out = sum((facts.left_out for facts in self.facts), Counter[str]())
-        return Summary(
-            self.sequences, sum(facts.events for facts in self.facts), self._distinct, dict(left_out)
-        )
+        events = sum(facts.events for facts in self.facts)
+        return Summary(self.sequences, events, self._distinct, dict(left_out))
 
-    def census(self, query: Query) -> Census | None:
-        """The items that reach the query's threshold or that its filters name. None if there are no rows."""
+    def census(self, query: Query) -> Census:
+        """The items that reach the query's threshold or that its filters name."""
         is_first, counters = self._facts is None, math.ceil(self.size / _SHARDS_FOR_A_COUNTER)
         with stage("read" if is_first else "count"):
             shards = self._kept if is_first else self.shards
-            parts = shards.flat_map(lambda shard: _count(shard, counters))
-            counts = parts.group(counters, lambda _, parts: _sum(parts, query)).collect()
+            if self.size == 1:
+                counts = shards.map(lambda shard: _count_whole(shard, query)).collect()
+            else:
+                parts = shards.flat_map(lambda shard: _count(shard, counters))
+                counts = parts.group(counters, lambda _, parts: _sum(parts, query)).collect()
         if is_first:
             self._facts = sorted(facts for count in counts for facts in count.facts)
             self._distinct = sum(count.distinct for count in counts)
             _tell(self.summary)
-        return (
-            Census(self.sequences, Census.total(count.census for count in counts).counts) if counts else None
-        )
+        censuses = [count.census for count in counts] or [Census.of(Block.empty(self.item_type))]
+        return Census(self.sequences, Census.total(censuses).counts)
 
 
 def largest(facts: list[Facts]) -> Facts:
     return max(facts, key=lambda shard: shard.sequences)
 
 
-def cores_of(spark: SparkSession) -> int:
-    """Connect does not tell."""
-    if type(spark).__module__.startswith("pyspark.sql.connect"):
-        with own_errors():
-            return (
-                int(
-                    spark.range(1 << 14)
-                    .select(F.spark_partition_id().alias("core"))
-                    .agg(F.max("core"))
-                    .collect()[0][0]
-                )
-                + 1
-            )
-    return spark.sparkContext.defaultParallelism
-
-
-def _marked(shard: Shard) -> Shard:
-    return replace(shard, facts=shard.facts._replace(fingerprint=shard.fingerprint()))
+def _count_whole(shard: Shard, query: Query) -> _Count:
+    """The only shard need not list its rare items."""
+    block = shard.block
+    census = Census.of(block, 1 if query.item_filters else query.threshold(len(block)))
+    wanted = _sum([_Count(census, 0, [shard.facts])], query)
+    return wanted._replace(distinct=int(np.count_nonzero(block.counted[0][EVENTS])))
 
 
 def _count(shard: Shard, counters: int) -> Iterator[tuple[int, _Count]]:
@@ -144,6 +156,10 @@ def _sum(parts: Iterable[_Count], query: Query) -> _Count:
     census = Census.total(part.census for part in parts)
     wanted = census.at_least(query.threshold(census.sequences), watched_items(query, census.items.type))
     return _Count(wanted, len(census.counts), [facts for part in parts for facts in part.facts])
+
+
+def _fingerprinted(shard: Shard) -> Shard:
+    return replace(shard, facts=shard.facts._replace(fingerprint=shard.fingerprint()))
 
 
 def _unchanged(shard: Shard, fingerprints: dict[int, int]) -> Shard:

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from seqmine_spark.errors import TooManyPatternsError
-from seqmine_spark.executors.spark.executor import Distributed
-from seqmine_spark.ingest.scattering import ROWS_IN_A_SHARD
+from seqmine_spark.executors.base import ROWS_IN_A_SHARD, Distributed
 from seqmine_spark.kernels.runtime.jit import Array
 from seqmine_spark.model.arrays import slices
 from seqmine_spark.model.block import Block
@@ -24,7 +23,7 @@ from seqmine_spark.stages import log, stage
 _MOST_PREFIXES = 5_000_000
 
 
-def by_splitting(blocks: NumberedBlocks, problem: Problem, size: int, cores: int) -> Candidates:
+def by_splitting(blocks: NumberedBlocks, problem: Problem, size: int) -> Candidates:
     """Count the extensions of each prefix whose sequences are too many for a task, until all the rest fit."""
     plain, room = blocks.map(lambda numbered: numbered[1]), problem.capacity
     heavy: list[Tree] = []
@@ -53,11 +52,11 @@ def by_splitting(blocks: NumberedBlocks, problem: Problem, size: int, cores: int
     log.info(f"{len(split.tree.reported):,} prefixes split; {len(rows):,} projected to {len(groups):,} tasks")
 
     pieces = blocks.flat_map(lambda numbered: _project(*numbered, problem, groups))
-    partitions = max(1, min(len(groups), max(cores, len(groups) * room // ROWS_IN_A_SHARD)))
+    partitions = max(1, min(len(groups), max(blocks.executor.cores, len(groups) * room // ROWS_IN_A_SHARD)))
     projections = pieces.group(
         partitions, lambda number, parts: Projection(number, in_order(parts), groups[number])
     )
-    below = tasks.search(projections, len(groups), problem, cores)
+    below = tasks.search(projections, len(groups), problem)
     above = summed(plain.map(lambda block: count(block, problem, split)), size)
     above = above.map(lambda tree: tree.at_least(problem.threshold))
     return Candidates(below.trees.union(above), below.expected + len(split.tree), by_signature=True)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from seqmine_spark.executors.spark.executor import Distributed
+from seqmine_spark.executors.base import Distributed
 from seqmine_spark.model.block import Block
 from seqmine_spark.model.tree import Tree
 from seqmine_spark.search import kinds
@@ -62,8 +62,12 @@ def in_order(parts: Iterable[tuple[int, Block]]) -> Block:
     return Block.concatenate([block for _, block in sorted(parts, key=lambda part: part[0])])
 
 
-def search(projections: Distributed[Projection], count: int, problem: Problem, cores: int) -> Candidates:
-    projections = projections.keep()
+def whole(parts: Iterable[tuple[int, Block]]) -> Projection:
+    return Projection(0, in_order(parts))
+
+
+def search(projections: Distributed[Projection], count: int, problem: Problem) -> Candidates:
+    projections, cores = projections.keep(), projections.executor.cores
     with stage("plan"):
         plans = projections.map(lambda projection: _plan(projection, problem, cores, count)).collect()
     expected = sum(plan.expected.visited for plan in plans)

@@ -1,5 +1,7 @@
 """The reference miner as users call it: nested lists in, an Arrow table out."""
 
+from __future__ import annotations
+
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -8,19 +10,47 @@ import pyarrow as pa
 
 from seqmine_spark.errors import InputError, OptionError
 from seqmine_spark.options import Limits, Query, StepOptions
-from seqmine_spark.options.base import refuse_unknown
+from seqmine_spark.options.signatures import Items, Size, Span, takes
+from seqmine_spark.options.signatures import Number as Share
 from seqmine_spark.reference.containment import Bounds, length
 from seqmine_spark.reference.mining import mine
 from seqmine_spark.reference.sequences import Event, Number, Step, build_sequences, is_null
 
 
-def patterns(sequences: Any, *, times: Any = None, **options: Any) -> pa.Table:
+@takes(Query, StepOptions)
+def patterns(
+    sequences: Any,
+    *,
+    times: Any = None,
+    min_support: Share | None = None,
+    min_count: int | None = None,
+    top_k: int | None = None,
+    kind: str = "all",
+    algorithm: str = "auto",
+    min_gap: Span | None = None,
+    max_gap: Span | None = None,
+    max_span: Span | None = None,
+    max_step: int | None = None,
+    min_length: int = 1,
+    max_length: int | None = None,
+    max_itemset_size: int | None = None,
+    starts_with: Items = None,
+    ends_with: Items = None,
+    must_contain: Items = None,
+    exclude: Items = None,
+    no_repeats: bool = False,
+    max_patterns: int = 100_000_000,
+    task_memory: Size = "512m",
+    session_gap: Span | None = None,
+    time_bucket: Span | None = None,
+    collapse_repeats: bool = False,
+) -> pa.Table:
     """Frequent patterns by AprioriAll, best first.
 
     `sequences` is an Arrow array or nested lists; a step is a list of items or a lone item.
     Time is the position from 0, unless `times` gives one number for each step.
     """
-    refuse_unknown(options, Query.names() + StepOptions.names())
+    options = locals()
     query = Query.among(options)
     bounds = plain_bounds(query)
     database = from_lists(sequences, times, StepOptions.among(options))

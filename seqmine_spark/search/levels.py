@@ -3,27 +3,15 @@
 Only the first and the last item are dropped, which keeps the join sound under every limit.
 """
 
-import itertools
-
 import numpy as np
 
 from seqmine_spark.kernels.search.events import JOINS
 from seqmine_spark.model.arrays import ranges
 from seqmine_spark.model.block import Block
 from seqmine_spark.model.tree import ROOT, Tree
-from seqmine_spark.search.counting import count, total
+from seqmine_spark.search.counting import count
 from seqmine_spark.search.guide import Guide
 from seqmine_spark.search.problem import Problem
-
-
-def level_by_level(block: Block, problem: Problem) -> Tree:
-    known = Tree.concatenate([])
-    for length in itertools.count(1):
-        frequent = count_level(block, problem, known, length).at_least(problem.threshold)
-        if not len(frequent):
-            break
-        known = total([known, frequent])
-    return wanted(known, problem)
 
 
 def wanted(known: Tree, problem: Problem) -> Tree:

@@ -14,6 +14,7 @@ from seqmine_spark.search.index import Index
 from seqmine_spark.search.problem import Problem
 from seqmine_spark.search.room import DROPPED, Room
 from seqmine_spark.search.workspace import Mode, set_out
+from seqmine_spark.stages import stop_if_asked
 
 _ROWS_IN_A_BATCH = 1 << 16
 # A few milliseconds: often enough to share work between threads and to notice Ctrl-C.
@@ -123,6 +124,7 @@ class Search:
         found = int(self.space.settings["found"][0])
         status = self.run_kernel(out, pause_at)
         self.visited += int(self.space.settings["found"][0]) - found
+        stop_if_asked()
         self.pause()
         if status == kernel.STACK_FULL:
             self.space = self._room.made(self.space)

@@ -1,63 +1,52 @@
 """One search on several threads. A thread that runs out of work is given half of another's."""
 
-import queue
 import threading
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from collections import deque
+from collections.abc import Iterator
 
 from seqmine_spark.model.tree import Tree
 from seqmine_spark.search.guide import Guide
 from seqmine_spark.search.runner import Search
+from seqmine_spark.stages import stop_if_asked
 
-Result = TypeVar("Result")
+_SECONDS_BETWEEN_LOOKS = 0.05
 
 
-class _Team:
-    def __init__(self, size: int) -> None:
-        self.size, self.busy, self.stopped = size, 1, False
-        self.lock = threading.Lock()
-        self.offers: queue.SimpleQueue[Guide | None] = queue.SimpleQueue()
+class Team:
+    """Threads may join at any time, or one after another: work is only given to one that waits for it."""
 
-    def work(
-        self, new_search: Callable[[], Search], finish: Callable[[Tree], Result], leads: bool
-    ) -> list[Result]:
-        results, guide = [], None
-        try:
-            search = new_search()
-            while leads or (guide := self.offers.get()) is not None:
-                leads = False
-                for batch in search.steps(guide):
-                    if self.stopped:
-                        return []
+    def __init__(self) -> None:
+        self._offers: deque[Guide | None] = deque([None])  # None is the whole search
+        self._busy = self._idle = 0
+        self._changed = threading.Condition()
+
+    def batches(self, search: Search) -> Iterator[Tree]:
+        """This thread's part of the patterns."""
+        while taken := self._take():
+            try:
+                for batch in search.steps(taken[0]):
                     if batch is None:
                         self._share(search)
                     else:
-                        results.append(finish(batch))
-                with self.lock:
-                    self.busy -= 1
-                    if not self.busy:
-                        break
-            return results
-        except BaseException:
-            self.stopped = True
-            raise
-        finally:
-            self.offers.put(None)
+                        yield batch
+            finally:
+                with self._changed:
+                    self._busy -= 1
+                    self._changed.notify_all()
+
+    def _take(self) -> list[Guide | None]:
+        """One offer, or none if the search is over."""
+        with self._changed:
+            self._idle += 1
+            while self._busy and not self._offers:
+                self._changed.wait(_SECONDS_BETWEEN_LOOKS)
+                stop_if_asked()
+            taken = [self._offers.popleft()] if self._offers else []
+            self._idle, self._busy = self._idle - 1, self._busy + len(taken)
+            return taken
 
     def _share(self, search: Search) -> None:
-        with self.lock:
-            while self.busy < self.size and (guide := search.give_away()) is not None:
-                self.busy += 1
-                self.offers.put(guide)
-
-
-def search_on_threads(
-    new_search: Callable[[], Search], finish: Callable[[Tree], Result], threads: int
-) -> list[Result]:
-    """Run a whole search, and call `finish` on each batch in the thread that found it."""
-    team = _Team(threads)
-    with ThreadPoolExecutor(threads) as pool:
-        others = [pool.submit(team.work, new_search, finish, False) for _ in range(threads - 1)]
-        results = team.work(new_search, finish, leads=True)
-        return results + [result for other in others for result in other.result()]
+        with self._changed:
+            while len(self._offers) < self._idle and (guide := search.give_away()) is not None:
+                self._offers.append(guide)
+                self._changed.notify()

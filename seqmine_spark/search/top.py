@@ -1,6 +1,5 @@
 """top_k: the order of patterns, and the thresholds at which to look for the best."""
 
-import threading
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
@@ -34,23 +33,12 @@ def best(tree: Tree, k: int) -> Tree:
     return tree.only(np.append(sure, tied))
 
 
-class Leaders:
-    """The k best patterns of all the trees that any thread has added."""
-
-    def __init__(self, k: int) -> None:
-        self.tree, self._k, self._lock = Tree.concatenate([]), k, threading.Lock()
-
-    def add(self, tree: Tree) -> None:
-        if len(tree.reported):
-            with self._lock:
-                self.tree = best(Tree.concatenate([self.tree, tree]), self._k)
-
-
 def best_of(trees: Iterable[Tree], k: int) -> Tree:
-    leaders = Leaders(k)
+    leaders = Tree.concatenate([])
     for tree in trees:
-        leaders.add(tree)
-    return leaders.tree
+        if len(tree.reported):
+            leaders = best(Tree.concatenate([leaders, tree]), k)
+    return leaders
 
 
 def _by_support(tree: Tree, rows: Array) -> Array:

@@ -1,6 +1,5 @@
 """Runs `verify` on lists, without Spark, and spoils results for it."""
 
-import itertools
 import random
 from collections import Counter
 from types import SimpleNamespace
@@ -9,31 +8,12 @@ import numpy as np
 import pyarrow as pa
 
 from seqmine_spark.analysis.verify import verify
+from seqmine_spark.executors.local import LocalExecutor
 from seqmine_spark.ingest.shards import Facts
 from seqmine_spark.model.block import Block
 from seqmine_spark.options.time_scale import WHOLE_NUMBERS
 
-
-class Held(list):
-    """As much of Distributed as `verify` uses."""
-
-    def pipe(self, function):
-        return Held(function(iter(self)))
-
-    def map(self, function):
-        return Held(map(function, self))
-
-    def flat_map(self, function):
-        return Held(itertools.chain.from_iterable(map(function, self)))
-
-    def gather(self, combine):
-        return Held([combine(iter(self))])
-
-    def keep(self):
-        return self
-
-    def collect(self):
-        return list(self)
+EXECUTOR = LocalExecutor(threads=1)
 
 
 def block_of(sequences):
@@ -53,27 +33,32 @@ def block_of(sequences):
 
 
 def snapshot_of(sequences, shards=1, labels=None):
-    parts = Held(
+    parts = [
         SimpleNamespace(
             facts=Facts(number, len(sequences[number::shards]), 0, Counter(), 0),
             block=block_of(sequences[number::shards]),
             labels=labels and pa.array(labels[number::shards]),
         )
         for number in range(shards)
-    )
+    ]
     return SimpleNamespace(
-        shards=parts,
+        shards=EXECUTOR.spread(parts),
         facts=[part.facts for part in parts],
         sequences=len(sequences),
         summary=SimpleNamespace(events=sum(len(part.block.codes) for part in parts)),
-        rows=SimpleNamespace(scale=WHOLE_NUMBERS, arrow_item_type=parts[0].block.items.type),
+        scale=WHOLE_NUMBERS,
+        item_type=parts[0].block.items.type,
     )
 
 
 def audit(snapshot, table, question, mine, seed=0):
     half = len(table) // 2
     return verify(
-        snapshot, Held([table[:half], table[half:]]), question, lambda query: Held([mine(query)]), seed
+        snapshot,
+        EXECUTOR.spread([table[:half], table[half:]]),
+        question,
+        lambda query: EXECUTOR.spread([mine(query)]),
+        seed,
     )
 
 

@@ -4,21 +4,22 @@ import random
 import uuid
 
 import pytest
-from chispa import assert_df_equality
-from pyspark.sql import functions as F
 
 import seqmine_spark as sm
 from seqmine_spark import reference
 from seqmine_spark.analysis import given
+from seqmine_spark.io.frames import source_of
+from seqmine_spark.model.schemas import notes_of
 from seqmine_spark.options import Query
 from tests.cases import supports
+from tests.engines import rows_of
 from tests.strategies import random_limits, random_log
 
 pytestmark = pytest.mark.filterwarnings("ignore::seqmine_spark.errors.SeqmineWarning")
 
 
 class World:
-    def __init__(self, spark, seed):
+    def __init__(self, engine, seed):
         rng = random.Random(seed)
         rows = [(100 * log + row[0], *row[1:3]) for log in range(5) for row in random_log(rng).rows(rng)]
         building = {"collapse_repeats": seed % 2 == 1}
@@ -30,9 +31,9 @@ class World:
         self.query = Query.of(self.options)
         self.memory = {"task_memory": "4k"} if seed == 1 else {}
         labelled = [(*row, "odd" if row[0] % 2 else "even") for row in rows]
-        events = spark.createDataFrame(labelled, "sequence_id int, time long, item string, parity string")
+        events = engine.frame(labelled, "sequence_id int, time long, item string, parity string")
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr("seqmine_spark.ingest.scattering.ROWS_IN_A_SHARD", 80 if seed == 3 else 1000)
+            patch.setattr("seqmine_spark.executors.base.ROWS_IN_A_SHARD", 80 if seed == 3 else 1000)
             self.db = sm.from_events(events, label_col="parity", **building)
             self.result = self.db.patterns(**self.options)
         self.patterns = list(reference.mine(self.sequences, self.query, self.bounds))
@@ -40,8 +41,17 @@ class World:
 
 
 @pytest.fixture(scope="module", params=range(4))
-def world(spark, request):
-    return World(spark, request.param)
+def world(engine, request):
+    return World(engine, request.param)
+
+
+def ones(features, size):
+    """Of a sparse vector, or of a list of positions."""
+    return (
+        [int(at in features) for at in range(size)]
+        if isinstance(features, list)
+        else list(features.toArray())
+    )
 
 
 def nested(pattern):
@@ -50,9 +60,9 @@ def nested(pattern):
 
 def test_rules_and_their_predictions(world):
     rules = world.db.rules(min_confidence=0.2, **world.options)
-    found = {(nested(row[0]), tuple(row[1])): tuple(row[2:]) for row in rules.collect()}
+    found = {(nested(row[0]), tuple(row[1])): tuple(row[2:]) for row in rows_of(rules)}
     assert found == {rule[:2]: pytest.approx(rule[2:]) for rule in world.rules}
-    predicted = world.db.predict(rules, top_n=2, **world.memory).collect()
+    predicted = rows_of(world.db.predict(rules, top_n=2, **world.memory))
     assert sorted((row[0], tuple(row[1]), nested(row[2]), *row[3:]) for row in predicted) == sorted(
         (name, *prediction)
         for name, steps in world.by_id.items()
@@ -69,7 +79,7 @@ def test_support_of_typed_patterns(world, monkeypatch):
 
 
 def test_match_inherits_the_limits(world):
-    rows = world.db.match(world.result, **world.memory).collect()
+    rows = rows_of(world.db.match(world.result, **world.memory))
     assert sorted((row.sequence_id, nested(row.pattern), row.times) for row in rows) == sorted(
         (name, pattern, times)
         for name, steps in world.by_id.items()
@@ -80,16 +90,19 @@ def test_match_inherits_the_limits(world):
 
 def test_features(world):
     features = world.db.features(world.result, **world.memory)
-    assert {row.sequence_id: list(row.features.toArray()) for row in features.collect()} == {
+    assert {row.sequence_id: ones(row.features, len(world.patterns)) for row in rows_of(features)} == {
         name: reference.features(steps, world.patterns, world.bounds) for name, steps in world.by_id.items()
     }
-    names = [each["name"] for each in features.schema["features"].metadata["ml_attr"]["attrs"]["binary"]]
+    names = [
+        each["name"]
+        for each in notes_of(source_of(features).schema)["features"]["ml_attr"]["attrs"]["binary"]
+    ]
     assert names == [" > ".join(map(" + ".join, pattern)) for pattern in sorted(world.patterns)]
 
 
 def test_contrast(world):
     extra = {"kind": "closed"} if world.limits else {}
-    rows = world.db.contrast(target="odd", **world.options, **extra, **world.memory).collect()
+    rows = rows_of(world.db.contrast(target="odd", **world.options, **extra, **world.memory))
     is_odd = [name % 2 == 1 for name in world.by_id]
     wanted = reference.contrast(world.sequences, is_odd, Query.of(world.options | extra), world.bounds)
     assert {nested(row[0]): tuple(row[1:]) for row in rows} == {
@@ -98,24 +111,17 @@ def test_contrast(world):
 
 
 @pytest.fixture(scope="module")
-def numbers(spark):
+def numbers(engine):
     rows = [("u", [[1], [2, 3]]), ("v", [[3]])]
-    return sm.from_sequences(
-        spark.createDataFrame(rows, "name string, sequence array<array<int>>"), id_col="name"
-    )
+    return sm.from_sequences(engine.frame(rows, "name string, sequence array<array<int>>"), id_col="name")
 
 
-def test_features_follow_an_index_column(spark, numbers):
-    patterns = spark.createDataFrame(
+def test_features_follow_an_index_column(engine, numbers):
+    patterns = engine.frame(
         [([[3]], 0), ([[1], [2]], 2), ([[9]], 1)], "pattern array<array<long>>, index int"
     )
-    vectors = numbers.features(patterns).select(
-        "name", F.udf(lambda vector: vector.toArray().tolist(), "array<double>")("features").alias("ones")
-    )
-    expected = spark.createDataFrame(
-        [("u", [1.0, 0.0, 1.0]), ("v", [1.0, 0.0, 0.0])], "name string, ones array<double>"
-    )
-    assert_df_equality(vectors, expected, ignore_row_order=True)
+    vectors = {row.name: ones(row.features, 3) for row in rows_of(numbers.features(patterns))}
+    assert vectors == {"u": [1, 0, 1], "v": [1, 0, 0]}
 
 
 @pytest.mark.parametrize(
@@ -135,7 +141,7 @@ def test_patterns_that_do_not_fit_are_refused_at_once(numbers, patterns, complai
 
 
 def test_no_patterns_give_no_rows(numbers):
-    assert numbers.support([]).collect() == numbers.match([]).collect() == []
+    assert rows_of(numbers.support([])) == rows_of(numbers.match([])) == []
 
 
 def test_lazy_patterns_are_evaluated_once(spark, numbers, tmp_path):
@@ -150,4 +156,4 @@ def test_lazy_patterns_are_evaluated_once(spark, numbers, tmp_path):
 
 def test_patterns_of_one_itemset_give_no_rules_and_no_predictions(numbers):
     rules = numbers.rules(min_count=2)
-    assert rules.collect() == numbers.predict(rules).collect() == []
+    assert rows_of(rules) == rows_of(numbers.predict(rules)) == []

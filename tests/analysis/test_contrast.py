@@ -6,6 +6,7 @@ from scipy import stats
 
 import seqmine_spark as sm
 from seqmine_spark.analysis.statistics import fisher_p_values, q_values
+from tests.engines import rows_of
 
 
 @pytest.mark.parametrize(("targets", "others"), [(3, 4), (50, 50), (40, 9000), (300_000, 700_000)])
@@ -41,7 +42,7 @@ def test_false_discoveries_stay_at_the_promised_rate():
     assert runs_with_discoveries <= 20 < 150 < raw_discoveries
 
 
-def test_a_planted_difference_is_found_and_shuffled_labels_find_none(spark):
+def test_a_planted_difference_is_found_and_shuffled_labels_find_none(engine):
     rng = random.Random(1)
     rows = [
         (
@@ -51,23 +52,18 @@ def test_a_planted_difference_is_found_and_shuffled_labels_find_none(spark):
         for number in range(400)
     ]
     shuffled = rng.sample([label for _, label in rows], len(rows))
-    frame = spark.createDataFrame(
+    frame = engine.frame(
         [(*row, other) for row, other in zip(rows, shuffled, strict=True)],
         "sequence array<string>, real boolean, fake boolean",
     )
 
     def best(label):
-        return (
-            sm.from_sequences(frame, label_col=label)
-            .contrast(target=True, min_support=0.2)
-            .orderBy("q_value", "growth")
-            .take(2)
-        )
+        found = sm.from_sequences(frame, label_col=label).contrast(target=True, min_support=0.2)
+        return sorted(rows_of(found), key=lambda row: (row.q_value, row.growth))[:2]
 
     planted = next(row for row in best("real") if row.pattern == [["x"], ["y"]])
     assert planted.q_value < 1e-6 and 1.5 < planted.growth < 2.5
     assert best("fake")[0].q_value > 0.05
     with pytest.raises(sm.InputError, match="No sequence has the label 'x'"):
-        sm.from_sequences(frame.withColumn("real", frame.real.cast("string")), label_col="real").contrast(
-            target="x", top_k=1
-        )
+        labelled = engine.frame([(["a"], "y")], "sequence array<string>, label string")
+        sm.from_sequences(labelled, label_col="label").contrast(target="x", top_k=1)

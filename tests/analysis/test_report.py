@@ -13,8 +13,8 @@ import pytest
 
 from seqmine_spark.analysis.profile import Profile, Rung
 from seqmine_spark.errors import InputError, OutputError
-from seqmine_spark.report import report
-from tests.frames import settings
+from seqmine_spark.reporting import report
+from tests.engines import settings
 
 MARKUP = ["</script><script>document.title='run'</script>", "a</td>", "<b>x</b> &amp; %{y}"]
 PATTERNS = pa.table(

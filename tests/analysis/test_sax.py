@@ -8,7 +8,7 @@ import seqmine_spark as sm
 from seqmine_spark import reference
 from seqmine_spark.errors import OptionError, SeqmineWarning
 from tests.cases import pattern, supports
-from tests.frames import frame
+from tests.engines import rows_of
 
 
 def random_series(rng):
@@ -29,13 +29,13 @@ def random_series(rng):
     ],
     ids=str,
 )
-def test_agrees_with_the_reference(spark, options):
+def test_agrees_with_the_reference(engine, options):
     rng = Random(str(options))
     series = [random_series(rng) for _ in range(100)]
     rows = [(name, *point) for name, points in enumerate(series) for point in points] + [(None, 1, 1.0)]
-    df = frame(spark, rng.sample(rows, len(rows)), "sequence_id int, time int, value double")
+    df = engine.frame(rng.sample(rows, len(rows)), "sequence_id int, time int, value double")
     with pytest.warns(SeqmineWarning, match="left out"):
-        found = sm.sax(df, **options).collect()
+        found = rows_of(sm.sax(df, **options))
 
     def steps(points):
         if "deltas" in options:
@@ -50,21 +50,21 @@ def test_agrees_with_the_reference(spark, options):
     )
 
 
-def test_the_unit_makes_no_difference(spark):
+def test_the_unit_makes_no_difference(engine):
     rows = [(unit, time, unit * sign) for unit in (1e-200, 1e200) for time, sign in enumerate([1, -1, 0])]
-    events = sm.sax(frame(spark, rows, "sequence_id double, time int, value double"), alphabet=3, segment=1)
-    assert "".join(row.item for row in sorted(events.collect())) == "cabcab"
+    events = sm.sax(engine.frame(rows, "sequence_id double, time int, value double"), alphabet=3, segment=1)
+    assert "".join(row.item for row in sorted(rows_of(events))) == "cabcab"
 
 
-def test_reads_a_csv_of_text_and_keeps_its_column_names(spark):
+def test_reads_a_csv_of_text_and_keeps_its_column_names(engine):
     rows = [
         ("x", f"{day} May 2024", value)
         for day, value in [(8, "9"), (9, "9"), (10, "10"), (11, "10"), (12, "9.5")]
     ]
-    df = frame(spark, rows, "`s.1` string, Date string, `a b` string")
+    df = engine.frame(rows, "`s.1` string, Date string, `a b` string")
     events = sm.sax(df, id_col="s.1", time_col="Date", value_col="a b", segment=2, alphabet=3)
-    assert events.columns == ["s.1", "Date", "item"]
-    assert sorted(map(tuple, events.collect())) == [
+    assert list(rows_of(events)[0].asDict()) == ["s.1", "Date", "item"]
+    assert sorted(map(tuple, rows_of(events))) == [
         ("x", datetime(2024, 5, day), item) for day, item in [(8, "a"), (10, "c"), (12, "b")]
     ]
     database = sm.from_events(events, id_col="s.1", time_col="Date")

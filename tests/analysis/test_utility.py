@@ -6,6 +6,7 @@ import seqmine_spark as sm
 from seqmine_spark import reference
 from seqmine_spark.options import Scope
 from seqmine_spark.plan import large
+from tests.engines import rows_of
 from tests.strategies import random_log
 
 SCHEMA = "sequence_id int, time long, item string, tie int, worth double"
@@ -20,24 +21,18 @@ SCHEMA = "sequence_id int, time long, item string, tie int, worth double"
         ({"min_utility": 70, "max_gap": 3, "task_memory": "16k"}, "two passes"),
     ],
 )
-def test_agrees_with_the_reference(spark, monkeypatch, asked, strategy):
+def test_agrees_with_the_reference(engine, monkeypatch, asked, strategy, rows_in_a_shard):
     rng = random.Random(7)
     rows = [
         (100 * log + row[0], *row[1:3], None, row[4] + 0.1)
         for log in range(6)
         for row in random_log(rng).rows(rng)
     ]
-    monkeypatch.setattr(
-        "seqmine_spark.ingest.scattering.ROWS_IN_A_SHARD", 1000 if strategy == "whole" else 60
-    )
+    rows_in_a_shard(1000 if strategy == "whole" else 60)
     if strategy == "two passes":
         monkeypatch.setattr(large, "LEAST_LOCAL_THRESHOLD", 0)
         monkeypatch.setattr(large, "by_splitting", None)
-    found = (
-        sm.from_events(spark.createDataFrame(rows, SCHEMA), utility_col="worth")
-        .high_utility(**asked)
-        .collect()
-    )
+    found = rows_of(sm.from_events(engine.frame(rows, SCHEMA), utility_col="worth").high_utility(**asked))
     scope, sequences = Scope.among(asked), list(reference.build_sequences(rows).values())
     expected = reference.high_utility(
         sequences,
@@ -52,7 +47,7 @@ def test_agrees_with_the_reference(spark, monkeypatch, asked, strategy):
     }
 
 
-def test_a_return_is_refused_even_if_a_sale_cancels_it(spark):
-    events = spark.createDataFrame([(1, 1, "a", 0, 5.0), (1, 1, "a", 0, -2.0)], SCHEMA)
+def test_a_return_is_refused_even_if_a_sale_cancels_it(engine):
+    events = engine.frame([(1, 1, "a", 0, 5.0), (1, 1, "a", 0, -2.0)], SCHEMA)
     with pytest.raises(sm.InputError, match=r"holds -2.*Filter returns"):
         sm.from_events(events, utility_col="worth").high_utility(top_k=1)

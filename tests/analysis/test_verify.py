@@ -1,25 +1,24 @@
 import random
 
+import pyarrow as pa
 import pytest
-from pyspark.sql import functions as F
 
 import seqmine_spark as sm
 from seqmine_spark.analysis.verify import audit
+from tests.engines import rows_of
 
 rng = random.Random(3)
 SEQUENCES = [(rng.choices("abc", k=4),) for _ in range(40)]
 
 
 @pytest.fixture(scope="module")
-def db(spark):
-    return sm.from_sequences(spark.createDataFrame(SEQUENCES, "sequence array<string>"))
+def db(engine):
+    return sm.from_sequences(engine.frame(SEQUENCES, "sequence array<string>"))
 
 
 @pytest.fixture(scope="module")
-def result(spark, db, tmp_path_factory):
-    path = str(tmp_path_factory.mktemp("verify") / "result")
-    db.patterns(min_count=6, max_step=2).write.parquet(path)
-    return spark.read.parquet(path)
+def result(engine, db, tmp_path_factory):
+    return engine.stored(db.patterns(min_count=6, max_step=2), tmp_path_factory.mktemp("verify") / "result")
 
 
 @pytest.fixture(params=["in full", "by sample"])
@@ -34,17 +33,17 @@ def test_a_stored_result_remembers_its_query_and_passes(db, result, method):
 
 
 def test_a_wrong_support_an_extra_pattern_and_a_missing_one_are_caught(db, result, method):
-    is_ab = F.col("pattern") == F.array(F.array(F.lit("a")), F.array(F.lit("b")))
+    rows, ab = [row.asDict() for row in rows_of(result)], [["a"], ["b"]]
     faulty = {
-        r"\[\['a'\], \['b'\]\] has support": result.withColumn(
-            "support", F.col("support") + is_ab.cast("long")
-        ),
-        r"\[\['a'\], \['b'\]\] is missing": result.where(~is_ab),
-        "is extra": result.union(db.support([["a"] * 4], max_step=2)),
+        r"\[\['a'\], \['b'\]\] has support": [
+            row | {"support": row["support"] + (row["pattern"] == ab)} for row in rows
+        ],
+        r"\[\['a'\], \['b'\]\] is missing": [row for row in rows if row["pattern"] != ab],
+        "is extra": rows + [row.asDict() for row in rows_of(db.support([["a"] * 4], max_step=2))],
     }
     for complaint, frame in faulty.items():
         with pytest.raises(sm.VerificationError, match=complaint):
-            db.verify(frame, min_count=6, max_step=2)
+            db.verify(pa.Table.from_pylist(frame), min_count=6, max_step=2)
 
 
 def test_a_sample_catches_a_pattern_that_is_not_maximal(db, monkeypatch):
@@ -62,20 +61,21 @@ def test_a_sample_catches_a_pattern_that_is_not_maximal(db, monkeypatch):
         ("high_utility", {"top_k": 5, "max_span": 2}, "utility"),
     ],
 )
-def test_other_results_are_known_by_their_columns(spark, db, question, options, column):
+def test_other_results_are_known_by_their_columns(engine, db, question, options, column):
     events = [
         (number, time, item, number % 3 == 0, time + 0.1)
         for number, (sequence,) in enumerate(SEQUENCES)
         for time, item in enumerate(sequence)
     ]
-    log = spark.createDataFrame(
-        events, "sequence_id int, time int, item string, bought boolean, price double"
-    )
+    log = engine.frame(events, "sequence_id int, time int, item string, bought boolean, price double")
     shop = sm.from_events(log, label_col="bought", utility_col="price")
     result = getattr(shop, question)(**options)
-    assert shop.verify(result).patterns == result.count() > 0
+    rows = rows_of(result)
+    assert shop.verify(result).patterns == len(rows) > 0
     with pytest.raises(sm.VerificationError, match=f"has {column}"):
-        shop.verify(result.withColumn(column, F.col(column) * 0.99))
+        shop.verify(
+            pa.Table.from_pylist([row.asDict() | {column: row[column] * 0.99} for row in rows]), **options
+        )
     if question != "rules":
         with pytest.raises(sm.OptionError, match="when you build the database"):
             db.verify(result)

@@ -15,12 +15,14 @@ class Outcome(NamedTuple):
 
 
 @pytest.fixture
-def seqmine(capsys):
-    """The command, in this process. It uses the shared session if the test has asked for one."""
+def seqmine(capsys, request):
+    """The command, in this process. It runs on the test's engine, if the test has one."""
+
+    engine = request.getfixturevalue("engine").name if "engine" in request.fixturenames else "auto"
 
     def run(*arguments):
         try:
-            main([str(argument) for argument in arguments])
+            main([str(argument) for argument in arguments], engine=engine)
         except SystemExit as exit:
             return Outcome(exit.code, *capsys.readouterr())
         return Outcome(0, *capsys.readouterr())

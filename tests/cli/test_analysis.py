@@ -5,7 +5,7 @@ import json
 import pyarrow.parquet as pq
 import pytest
 
-pytestmark = [pytest.mark.usefixtures("spark"), pytest.mark.classic]
+pytestmark = [pytest.mark.usefixtures("engine"), pytest.mark.classic]
 
 
 @pytest.fixture

@@ -1,3 +1,5 @@
+import sys
+import time
 import warnings
 
 from seqmine_spark.cli.progress import Progress
@@ -34,10 +36,14 @@ def test_a_log_gets_plain_lines(capsys):
     assert "\x1b" not in err
 
 
-def test_a_terminal_shows_the_running_stage(capsys, monkeypatch):
-    monkeypatch.setenv("FORCE_COLOR", "1")
-    monkeypatch.setenv("TERM", "xterm")
-    run_stages()
-    shown = capsys.readouterr().err
-    assert "outer > inner" in shown
+def test_a_terminal_or_a_notebook_shows_the_running_stage(capsys, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ipykernel", None)
+    monkeypatch.setattr("seqmine_spark.stages._SECONDS_BEFORE_A_STATUS", 0.01)
+    shown = ""
+    with Progress(), stage("outer"), stage("inner"):
+        for _ in range(1000):
+            time.sleep(0.01)
+            if "\router > inner" in (shown := shown + capsys.readouterr().err):
+                break
+    assert "\router > inner" in shown
     assert "started" not in shown

@@ -1,15 +1,13 @@
 import json
 import runpy
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
 
 import seqmine_spark as sm
-from seqmine_spark.io.spark.session_settings import READER_SETTINGS
 
-pytestmark = pytest.mark.usefixtures("spark")
+pytestmark = pytest.mark.usefixtures("engine")
 
 ROOT = Path(__file__).parents[2]
 
@@ -68,7 +66,6 @@ def test_no_pattern_is_an_empty_result_and_a_hint(mine, tmp_path):
     ("flags", "message"),
     [
         (["--item-col", "page"], "no column 'page'"),
-        (["--where", "item = 'z'"], "No sequence is left"),
         (["--max-gap", "5"], "no unit"),
         (["--time-zone", "Mars/Olympus"], "Mars/Olympus"),
     ],
@@ -88,30 +85,6 @@ def test_spmf_in_and_out(seqmine, tmp_path):
         seqmine("patterns", "--input", tmp_path / "log.txt", "--output", tmp_path / "out", *flags).code == 0
     )
     assert "".join(part.read_text() for part in (tmp_path / "out").glob("part-*")) == "2 10 -1 3 -1 #SUP: 2\n"
-
-
-def test_from_a_table_to_a_table(spark, seqmine):
-    spark.createDataFrame([(["a", "b"],), (["a"],)], "steps array<string>").createOrReplaceTempView("visits")
-    flags = ["--sequence-col", "steps", "--min-count", "1"]
-    assert seqmine("patterns", "--input-table", "visits", "--output-table", "paths", *flags).code == 0
-    assert supports(spark.table("paths").collect()) == {"a": 2, "b": 1, "ab": 1}
-    spark.sql("DROP TABLE paths")
-
-
-@pytest.mark.parametrize("ending", ["csv", "parquet"])
-def test_the_callers_session_is_left_as_it_was_even_from_a_thread(spark, seqmine, events, ending):
-    def settings():
-        return {row.key: row.value for row in spark.sql("SET").collect()}
-
-    events.with_suffix(".csv").write_text("sequence_id,time,item\nu,1,a\n")
-    for key in READER_SETTINGS:  # other tests call the readers directly
-        spark.conf.unset(key)
-    before = settings()
-    flags = ["--input", events.with_suffix(f".{ending}"), "--output-table", "never", "--min-count", "1"]
-    flags += ["--where", "nope", "--spark-conf", "spark.sql.shuffle.partitions=3"]
-    with ThreadPoolExecutor() as threads:
-        assert "where is not a SQL filter" in threads.submit(seqmine, "patterns", *flags).result().err
-    assert settings() == before
 
 
 @pytest.mark.classic

@@ -8,7 +8,7 @@ import pytest
 from seqmine_spark.errors import InputError
 from seqmine_spark.ingest.scattering import named, ranks
 from seqmine_spark.ingest.values import as_text
-from tests.frames import settings
+from tests.engines import settings
 from tests.ingest.reading import log_of, read
 
 

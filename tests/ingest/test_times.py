@@ -7,7 +7,7 @@ import pytest
 
 import seqmine_spark as sm
 from seqmine_spark.errors import InputError, OptionError, SeqmineWarning
-from tests.frames import settings
+from tests.engines import rows_of, settings
 from tests.ingest.reading import log_of, read
 
 NEW_YORK = "America/New_York"  # its clocks skip from 02:00 to 03:00 on 10 March 2024
@@ -157,11 +157,12 @@ def test_a_mix_of_zoned_and_zoneless_text_draws_a_warning():
         text(["2024-03-10 02:30:00", "2024-03-10 02:30:00Z"])
 
 
-def test_one_row_in_any_partition_settles_the_order(spark):
-    days = spark.range(1, 14, numPartitions=3).selectExpr(
-        "1 sequence_id", "concat('2/', id, '/2024') time", "id item"
+def test_one_row_in_any_partition_settles_the_order(engine, monkeypatch):
+    monkeypatch.setattr("seqmine_spark.executors.source.ROWS_IN_A_TABLE", 5)
+    days = engine.frame(
+        [(1, f"2/{day}/2024", day) for day in range(1, 14)], "sequence_id int, time string, item int"
     )
-    (found,) = sm.from_events(days).match([list(range(1, 14))]).collect()
+    (found,) = rows_of(sm.from_events(days).match([list(range(1, 14))]))
     assert found.times == [datetime(2024, 2, day) for day in range(1, 14)]
 
 

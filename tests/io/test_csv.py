@@ -4,10 +4,7 @@ import re
 import pytest
 
 from seqmine_spark.errors import InputError, OptionError, SeqmineWarning
-from seqmine_spark.executors.spark.failures import own_errors
 from seqmine_spark.io.csv_header import column_names, find_header
-from seqmine_spark.io.options import InputOptions
-from seqmine_spark.io.spark.reading import read_rows
 
 WANTED = ["id", "time", "item"]
 CLEAN = 'id,time,item,note\nNA,1,"a,b",x\n007,2,"say ""hi""",\n,3,é,y\n'
@@ -15,13 +12,10 @@ ROWS = [("NA", "1", "a,b"), ("007", "2", 'say "hi"'), (None, "3", "é")]
 
 
 @pytest.fixture
-def read(spark, tmp_path):
-    def read(content, name="log.csv", wanted=WANTED, **options):
+def read(engine, tmp_path):
+    def read(content, name="log.csv", wanted=WANTED, input=None, **options):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        options.setdefault("input", str(tmp_path / name))
-        frame = read_rows(spark, InputOptions(**options), wanted).frame
-        with own_errors():
-            return [tuple(row) for row in frame.select(*wanted).collect()]
+        return engine.read(input or tmp_path / name, wanted, **options)
 
     return read
 
@@ -52,9 +46,9 @@ def test_compressed(read):
 
 
 @pytest.mark.parametrize("row", ["9,4,a,b,c", "9,4"])
-def test_a_row_that_does_not_fit_is_shown_even_if_the_filter_would_drop_it(read, row):
+def test_a_row_that_does_not_fit_is_shown_even_if_the_filter_would_drop_it(read, engine, row):
     with pytest.raises(InputError, match=f"log.csv has a row without the header's 4 fields: {row}\\."):
-        read(CLEAN + row + "\n", where="item = 'é'")
+        read(CLEAN + row + "\n", where=engine.spark and "item = 'é'")
 
 
 STRAY_QUOTES = {

@@ -2,38 +2,56 @@ import functools
 import subprocess
 import sys
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from pyspark.sql import SparkSession
 
 from seqmine_spark.errors import OutputError
+from seqmine_spark.executors.local import LocalExecutor
+from seqmine_spark.executors.source import Result
+from seqmine_spark.executors.spark.executor import SparkExecutor
+from seqmine_spark.io.engines import record_of, write_draft
 from seqmine_spark.io.folder import Folder
-from seqmine_spark.io.options import InputOptions
+from seqmine_spark.io.options import InputOptions, OutputOptions
+from seqmine_spark.io.paths import LocalPath
 from seqmine_spark.io.publishing import NEW, OLD, Publication, publishing
 from seqmine_spark.io.record import run_record
-from seqmine_spark.io.results import read_result
 from seqmine_spark.io.run_id import LONGEST_RUN, RunId
-from seqmine_spark.io.spark.hadoop import HadoopPath, locate
+from seqmine_spark.io.spark.hadoop import HadoopPath
 from seqmine_spark.io.spark.table import Table
-from seqmine_spark.io.spark.writing import write_draft
 
 RECORD = run_record("patterns", {"where": "url != '${x}\\' AND token = 'Secret'"}, {})
 
 
+ON_SPARK = [pytest.mark.spark, pytest.mark.again_on_spark]
+
+
 @pytest.fixture(
-    params=[*(pytest.param(kind, marks=pytest.mark.classic) for kind in ("local", "hadoop")), "table"]
+    params=[
+        "local",
+        pytest.param("hadoop", marks=[*ON_SPARK, pytest.mark.classic]),
+        pytest.param("table", marks=ON_SPARK),
+    ]
 )
-def target(request, spark, tmp_path):
+def target(request, tmp_path):
+    spark = request.param != "local" and request.getfixturevalue("spark")
     if request.param == "table":
         yield Table(spark, "default.result")
         spark.sql("DROP TABLE IF EXISTS result")
     else:
-        find = locate if request.param == "local" else HadoopPath.of
-        yield Folder(str(tmp_path / "out [1]"), locate=functools.partial(find, spark))
+        yield Folder(
+            str(tmp_path / "out [1]"),
+            locate=functools.partial(HadoopPath.of, spark) if spark else LocalPath.of,
+        )
 
 
 def write(publication, value):
-    return write_draft(publication, SparkSession.active().range(value, value + 1, numPartitions=1))
+    is_table, rows = isinstance(publication.target, Table), pa.table({"id": [value]})
+    is_local = not is_table and not isinstance(publication.target.path, HadoopPath)
+    executor = LocalExecutor() if is_local else SparkExecutor(SparkSession.active())
+    output = OutputOptions(output_table="any") if is_table else OutputOptions()
+    return write_draft(publication, Result(executor.spread(rows.to_batches()), rows.schema), output)
 
 
 def publish(target, value, overwrite=False):
@@ -122,7 +140,7 @@ def test_permissions_hold_on_hadoop_too(spark, tmp_path):
 
 def test_a_table_keeps_its_record_and_spares_others(spark):
     publish(Table(spark, "recorded"), 1)
-    assert read_result(spark, InputOptions(input_table="recorded"))[1] == RECORD
+    assert record_of(InputOptions(input_table="recorded"), spark) == RECORD
     spark.sql("ALTER TABLE recorded UNSET TBLPROPERTIES ('seqmine.run')")
     with pytest.raises(OutputError, match="another table"):
         publish(Table(spark, "recorded"), 2, overwrite=True)

@@ -1,11 +1,14 @@
 import gzip
 import socket
+from datetime import date
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from pyarrow import orc
 
 from seqmine_spark.errors import InputError, OptionError, SeqmineError
+from seqmine_spark.executors.spark.executor import SparkExecutor
 from seqmine_spark.executors.spark.failures import own_errors
 from seqmine_spark.io.options import InputOptions
 from seqmine_spark.io.spark.reading import read_rows
@@ -14,7 +17,7 @@ NEW_YEAR_NS = 1_735_689_600 * 10**9
 
 
 def read(spark, path, **options):
-    return read_rows(spark, InputOptions(input=str(path), **options), ["item"])
+    return read_rows(SparkExecutor(spark), InputOptions(input=str(path), **options), ["item"])
 
 
 def write_times(path, unit, *times):
@@ -48,11 +51,11 @@ def test_nanoseconds_stay_exact_and_filter_as_timestamps(spark, tmp_path):
 
 
 @pytest.mark.classic
-def test_files_that_mix_time_units_are_refused(spark, tmp_path):
+def test_files_that_mix_time_units_are_refused(engine, tmp_path):
     write_times(tmp_path / "a.parquet", "ns", NEW_YEAR_NS)
     write_times(tmp_path / "b.parquet", "us", NEW_YEAR_NS // 1000)
     with pytest.raises(InputError, match="one type"):
-        read(spark, tmp_path)
+        engine.read(tmp_path, ["ts"])
 
 
 @pytest.mark.parametrize(
@@ -63,11 +66,11 @@ def test_files_that_mix_time_units_are_refused(spark, tmp_path):
         ("cut.json", '{"item": "a"}\n{"item": \n', "Malformed.*multiLine"),
     ],
 )
-def test_unreadable_input(spark, tmp_path, name, content, message):
+def test_unreadable_input(engine, tmp_path, name, content, message):
     if content:
         (tmp_path / name).write_text(content)
     with pytest.raises(InputError, match=message):
-        read(spark, tmp_path / name)
+        engine.read(tmp_path / name, ["item"])
 
 
 def test_a_file_that_vanishes_is_not_the_users_mistake(spark, tmp_path):
@@ -90,7 +93,7 @@ def test_a_refused_connection_is_not_the_users_mistake_but_an_unknown_scheme_is(
 
 
 @pytest.mark.parametrize("name", ["cut.csv.gz", "plain.csv.gz", "page.parquet"])
-def test_a_damaged_file_is_the_users_mistake(spark, tmp_path, name):
+def test_a_damaged_file_is_the_users_mistake(engine, tmp_path, name):
     text = b"id,item\n" + b"u,a\n" * 1000
     write_times(tmp_path / name, "us", *range(1000))
     parquet = (tmp_path / name).read_bytes()
@@ -100,21 +103,49 @@ def test_a_damaged_file_is_the_users_mistake(spark, tmp_path, name):
         "page": parquet[:4] + bytes(40) + parquet[44:],
     }
     (tmp_path / name).write_bytes(damaged[name.partition(".")[0]])
-    with pytest.raises(InputError, match="file is whole"), own_errors():
-        read(spark, tmp_path / name).frame.collect()
+    with pytest.raises(InputError, match="file is whole"):
+        engine.read(tmp_path / name, ["ts" if name.endswith("parquet") else "item"])
 
 
-def test_files_that_disagree_on_a_type_are_the_users_mistake(spark, tmp_path):
+def test_files_that_disagree_on_a_type_are_the_users_mistake(engine, tmp_path):
     pq.write_table(pa.table({"item": [1]}), tmp_path / "a.parquet")
     pq.write_table(pa.table({"item": ["x"]}), tmp_path / "b.parquet")
-    with pytest.raises(InputError, match="one type"), own_errors():
-        read(spark, tmp_path).frame.collect()
+    with pytest.raises(InputError, match="one type"):
+        engine.read(tmp_path, ["item"])
 
 
 def test_table_and_bad_filter(spark):
     spark.range(3).createOrReplaceTempView("three")
-    assert read_rows(spark, InputOptions(input_table="three", where="id > 0")).frame.count() == 2
+    assert (
+        read_rows(SparkExecutor(spark), InputOptions(input_table="three", where="id > 0")).frame.count() == 2
+    )
     with pytest.raises(OptionError, match="The columns are: id"):
-        read_rows(spark, InputOptions(input_table="three", where="nope > 0"))
+        read_rows(SparkExecutor(spark), InputOptions(input_table="three", where="nope > 0"))
     with pytest.raises(InputError, match="cannot be found"):
-        read_rows(spark, InputOptions(input_table="four"))
+        read_rows(SparkExecutor(spark), InputOptions(input_table="four"))
+
+
+def test_folders_give_columns_and_hidden_and_stray_files_are_left_out(engine, tmp_path):
+    for name in ("day=2025-01-02/shop=a%20b/1.csv", "day=2025-01-02/shop=a%20b/_2.csv", "stray.csv"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text("id,item\nu,a\n")
+    assert engine.read(tmp_path, ["item", "day", "shop"], input_format="csv") == [
+        ("a", date(2025, 1, 2), "a b")
+    ]
+
+
+def test_a_glob_and_orc(engine, tmp_path):
+    for name in "abc":
+        orc.write_table(pa.table({"item": [name]}), tmp_path / f"{name}1.orc")
+    assert sorted(engine.read(tmp_path / "{a,c}?.orc", ["item"])) == [("a",), ("c",)]
+
+
+def test_json_fields_that_come_late_or_change_their_type(engine, tmp_path):
+    lines = ['{"id": 1, "n": 1, "junk": 1}'] * 3000 + [
+        '{"id": "u", "n": 2.5, "late": "2024-01-01", "junk": {}}'
+    ]
+    (tmp_path / "log.json").write_text("\n".join(lines))
+    assert set(engine.read(tmp_path / "log.json", ["id", "n", "late"])) == {
+        ("1", 1, None),
+        ("u", 2.5, "2024-01-01"),
+    }

@@ -1,14 +1,15 @@
 import pytest
 
 from seqmine_spark.errors import InputError
-from seqmine_spark.io.spmf import read_spmf, spmf_lines
+from seqmine_spark.io.spmf import spmf_lines
+from tests.engines import Engine
 
 
 @pytest.fixture
-def read(spark, tmp_path):
+def read(engine, tmp_path):
     def read(text):
         (tmp_path / "log.txt").write_text(text)
-        return [row.sequence for row in read_spmf(spark, str(tmp_path / "log.txt"), {}).collect()]
+        return [sequence for (sequence,) in engine.read(tmp_path / "log.txt", ["sequence"])]
 
     return read
 
@@ -28,10 +29,10 @@ def test_a_malformed_line_is_named_by_its_number(read):
         read("# note\n1 -1 -2\n\n1 x -1 -2\n1 -1\n")
 
 
-def test_written_items_cannot_be_taken_for_marks(spark):
+def test_written_items_cannot_be_taken_for_marks():
     rows = [([["1", "2"], ["3"]], 5), ([["a b", "-1"], ["x\n", ""]], 2)]
-    patterns = spark.createDataFrame(rows, "pattern array<array<string>>, support long")
-    assert [row[0] for row in spmf_lines(patterns).collect()] == [
+    (patterns,) = Engine(None).frame(rows, "pattern array<array<string>>, support long").to_batches()
+    assert spmf_lines(patterns)[0].to_pylist() == [
         "1 2 -1 3 -1 #SUP: 5",
         '"a b" "-1" -1 "x\\n" "" -1 #SUP: 2',
     ]

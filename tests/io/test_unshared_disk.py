@@ -10,12 +10,15 @@ import pytest
 from pyspark.sql import SparkSession
 
 from seqmine_spark.errors import OutputError
+from seqmine_spark.executors.source import Result
 from seqmine_spark.executors.spark.storage import Storage
+from seqmine_spark.io.engines import write_draft
 from seqmine_spark.io.folder import Folder
+from seqmine_spark.io.frames import source_of
+from seqmine_spark.io.options import OutputOptions
 from seqmine_spark.io.publishing import publishing
 from seqmine_spark.io.spark.hadoop import locate
 from seqmine_spark.io.spark.table import Table
-from seqmine_spark.io.spark.writing import write_draft
 
 OWN_DISK = "/proc/self/cwd"
 
@@ -43,9 +46,15 @@ def write_everywhere():
     rows = spark.sql("SELECT array(array(id)) AS pattern, id AS support FROM range(3)")
     lost = functools.partial(pytest.raises, OutputError, match="wrote 3 rows.*but 0 can.*do not share")
     folder = Folder(f"{OWN_DISK}/out", locate=functools.partial(locate, spark))
-    for target, format in [(folder, "parquet"), (folder, "spmf"), (Table(spark, "out"), "parquet")]:
+    source = source_of(rows)
+    result = Result(source.tables(rows.columns).flat_map(lambda table: table.to_batches()), source.schema)
+    for target, output in [
+        (folder, {}),
+        (folder, {"output_format": "spmf"}),
+        (Table(spark, "out"), {"output_table": "out"}),
+    ]:
         with lost(), publishing(target, overwrite=True) as publication:
-            write_draft(publication, rows, format)
+            write_draft(publication, result, OutputOptions(**output))
     with lost():
         Storage(f"{OWN_DISK}/checkpoints").keep(rows, reads_input=True)
     spark.stop()

@@ -20,8 +20,8 @@ def predictions(rows, given, limits, top_n, collapse=False):
     """(sequence, rank, consequent, antecedent)"""
     ids, times, items = zip(*rows, strict=True)
     block = build(Events(np.array(ids), np.array(times), pa.array(items)), None, collapse).block
-    table = pa.Table.from_pylist([rule._asdict() | {"consequent": [rule.consequent]} for rule in given])
-    rules, _ = ranked(table, pa.string())
+    table = pa.Table.from_pylist([rule._asdict() for rule in given])
+    rules, _ = ranked(table)
     sequences, ranks, best = best_firing(block, rules, Reach(**limits), top_n)
     consequents, antecedents = (
         map(reference.as_pattern, as_lists(rules.sides.spell(side[best], rules.items)).to_pylist())

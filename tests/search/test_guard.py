@@ -11,19 +11,23 @@ import pytest
 from seqmine_spark import local
 from seqmine_spark.analysis.utility import in_units
 from seqmine_spark.errors import TooManyPatternsError
+from seqmine_spark.executors.local import LocalExecutor
 from seqmine_spark.ingest.building import Events, build
+from seqmine_spark.ingest.ticks import TimeAxis
 from seqmine_spark.model.census import Census
 from seqmine_spark.model.tree import Tree
 from seqmine_spark.options import Query
+from seqmine_spark.plan import together
+from seqmine_spark.plan.job import Job
+from seqmine_spark.plan.snapshot import Snapshot
 from seqmine_spark.search import balance as planning
-from seqmine_spark.search import guard, probes, solver
+from seqmine_spark.search import guard, probes
 from seqmine_spark.search.estimate import estimate
 from seqmine_spark.search.measure import UNITS, Measure
 from seqmine_spark.search.modes import prepare
 from seqmine_spark.search.problem import Problem
 from seqmine_spark.search.reach import Reach
 from seqmine_spark.search.runner import Search
-from seqmine_spark.search.solver import solve, solve_top
 
 
 @pytest.fixture
@@ -53,8 +57,14 @@ def shop(lengths, alphabet):
     )
 
 
+def richest(block, floor, **query):
+    snapshot = Snapshot.of_block(block, TimeAxis.of("time", pa.int64()), LocalExecutor(threads=1))
+    found = Job(snapshot, Query(min_count=1, **query), utility=Measure(floor, 0)).find()
+    return Tree.concatenate(found.trees.collect())
+
+
 def top(block, k, **query):
-    return solve_top(block, Query(min_count=1, top_k=k, **query), Reach(), 0, 1, Measure(0, 0))[0]
+    return richest(block, probes.from_outliers(block, Query(top_k=k, **query), Reach()), top_k=k, **query)
 
 
 def by_utility(block, threshold, **query):
@@ -96,10 +106,10 @@ def test_the_best_patterns_of_a_robot_take_little_work_and_memory(work, monkeypa
 
 
 def test_a_search_of_few_and_slow_patterns_is_judged_early(work, monkeypatch):
-    monkeypatch.setattr(solver, "_ROWS_BEFORE_AN_ESTIMATE", 10**9)
+    monkeypatch.setattr(together, "_ROWS_BEFORE_AN_ESTIMATE", 10**9)
     block = shop([100] * 50, 20)
     with pytest.raises(TooManyPatternsError, match=r"min_utility=.* would give"):
-        solve(block, by_utility(block, 2000 * UNITS), len, threads=1)
+        richest(block, 2000 * UNITS)
 
 
 def test_top_k_among_endless_ties_that_are_too_short_is_refused(work):
@@ -108,7 +118,7 @@ def test_top_k_among_endless_ties_that_are_too_short_is_refused(work):
 
 
 def test_a_slow_closed_search_goes_on_to_skip_subtrees(work, monkeypatch):
-    monkeypatch.setattr(solver, "_ROWS_BEFORE_AN_ESTIMATE", 10**9)
+    monkeypatch.setattr(together, "_ROWS_BEFORE_AN_ESTIMATE", 10**9)
     sequence = random.Random(0).sample(range(60), 60)
     assert local.patterns([sequence] * 2, min_count=2, kind="closed", threads=1).num_rows == 1
 

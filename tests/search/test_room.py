@@ -10,7 +10,7 @@ from seqmine_spark import local, reference
 from seqmine_spark.errors import InputError
 from seqmine_spark.ingest.building import Events, build
 from seqmine_spark.model.tree import Tree
-from seqmine_spark.search import room, solver
+from seqmine_spark.search import room
 from seqmine_spark.search import runner as search
 from seqmine_spark.search.guide import Guide
 from seqmine_spark.search.matches import Matcher
@@ -54,8 +54,7 @@ def cramped(request, monkeypatch):
 @pytest.mark.parametrize("absorbs", [False, True])
 def test_patterns_agree_with_the_reference(cramped, absorbs, monkeypatch):
     if absorbs:
-        monkeypatch.setattr(solver, "_ROWS_BEFORE_AN_ESTIMATE", 0)
-        monkeypatch.setattr(solver, "_MOST_NEIGHBOURS", 0)
+        monkeypatch.setattr("seqmine_spark.plan.together._room", lambda _: 0)
     for seed in range(80):
         rng = random.Random(seed)
         log, query = random_log(rng), random_query(rng)

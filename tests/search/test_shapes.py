@@ -8,7 +8,6 @@ import pytest
 
 from seqmine_spark import local, reference
 from seqmine_spark.search import runner as search
-from seqmine_spark.search import solver
 from tests.cases import supports
 from tests.strategies import random_log, random_query
 
@@ -71,8 +70,7 @@ def test_giants_agree_with_the_reference(monkeypatch):
 
 
 def test_absorption_agrees_with_the_reference(monkeypatch):
-    monkeypatch.setattr(solver, "_ROWS_BEFORE_AN_ESTIMATE", 0)
-    monkeypatch.setattr(solver, "_MOST_NEIGHBOURS", 0)
+    monkeypatch.setattr("seqmine_spark.plan.together._room", lambda _: 0)
     for seed in range(600):
         rng = random.Random(seed)
         log, query = random_log(rng), random_query(rng)

@@ -19,7 +19,7 @@ from seqmine_spark.analysis.verify.questions import Question
 from seqmine_spark.analysis.verify.recount import Counts, index_of
 from seqmine_spark.analysis.verify.rows import Lookup, Rows, Survey, merged, rank
 from seqmine_spark.analysis.verify.verdict import Verification, refuse, shown
-from seqmine_spark.executors.spark.executor import Distributed
+from seqmine_spark.executors.base import Distributed
 from seqmine_spark.ingest.shards import Shard
 from seqmine_spark.options import Query, RuleQuery, UtilityQuery
 from seqmine_spark.plan.snapshot import Snapshot
@@ -62,10 +62,10 @@ class _Audit:
     def __init__(
         self, snapshot: Snapshot, result: Distributed[pa.Table], question: Question, seed: int
     ) -> None:
-        typed = filter_items(question, snapshot.rows.arrow_item_type)
+        typed = filter_items(question, snapshot.item_type)
         filters: dict[str, Any] = {name: items.to_pylist() for name, items in typed.items()}
         self.snapshot, self.question, self.seed = snapshot, dataclasses.replace(question, **filters), seed
-        self.bounds = reference.Bounds(*Reach.of(question, snapshot.rows.scale))
+        self.bounds = reference.Bounds(*Reach.of(question, snapshot.scale))
         self.kind, self.target = getattr(question, "kind", "all"), getattr(question, "target", None)
         self.by_utility, self.is_rules = isinstance(question, UtilityQuery), isinstance(question, RuleQuery)
         if isinstance(question, UtilityQuery):

@@ -3,7 +3,8 @@
 from typing import Any
 
 from seqmine_spark.errors import InputError, OptionError
-from seqmine_spark.options import ContrastQuery, DatabaseOptions, Query, RuleQuery, UtilityQuery
+from seqmine_spark.ingest.events import UTILITY, Layout
+from seqmine_spark.options import ContrastQuery, Query, RuleQuery, UtilityQuery
 
 Question = Query | UtilityQuery
 
@@ -32,7 +33,10 @@ def question_of(
     )
 
 
-def require_columns(question: Question, options: DatabaseOptions) -> None:
-    for asked, name in ((ContrastQuery, "label_col"), (UtilityQuery, "utility_col")):
-        if isinstance(question, asked) and getattr(options, name, None) is None:
+def require_columns(question: Question, layout: Layout) -> None:
+    for asked, name, column in (
+        (ContrastQuery, "label_col", layout.label),
+        (UtilityQuery, "utility_col", layout.numbers.get(UTILITY)),
+    ):
+        if isinstance(question, asked) and column is None:
             raise OptionError(f"To verify this result, give {name} when you build the database.")

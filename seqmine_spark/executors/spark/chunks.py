@@ -1,10 +1,10 @@
 """A pickled value as rows of bounded size, and back.
 
 The JVM holds several copies of a row on its heap, even for seconds after its task has ended, so a large
-value travels in chunks. They share a `parcel` number, and may arrive in any order.
+value travels in chunks. They share the value's `digest`, and may arrive in any order.
 
-A task that is run again must give the same bytes, or Spark 4 fails the write that depends on it. So the
-number is a digest of the value, and equal values share it.
+A task that is run again must give the same bytes, or Spark 4 fails the write that depends on it. That is why
+the chunks are known by a digest, which equal values share.
 """
 
 import hashlib
@@ -19,8 +19,8 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 CHUNK_BYTES = 1 << 18
-SCHEMA = "slot int, key long, parcel long, part int, parts int, content binary"
-SLOT, KEY, PARCEL, PART, PARTS, CONTENT = (field.split()[0] for field in SCHEMA.split(","))
+SCHEMA = "slot int, key long, digest long, part int, parts int, content binary"
+SLOT, KEY, DIGEST, PART, PARTS, CONTENT = (field.split()[0] for field in SCHEMA.split(","))
 _SIDES = ("left_", "right_")
 _Held = dict[int, list[pa.Buffer]]
 """The copies of each part that have come."""
@@ -35,7 +35,7 @@ def as_chunks(value: Any, slot: int = 0, key: int = 0, whole: bool = False) -> p
         {
             SLOT: np.full(parts, slot, np.int32),
             KEY: np.full(parts, key, np.int64),
-            PARCEL: np.full(parts, int.from_bytes(digest[:8], signed=True), np.int64),
+            DIGEST: np.full(parts, int.from_bytes(digest[:8], signed=True), np.int64),
             PART: np.arange(parts, dtype=np.int32),
             PARTS: np.full(parts, parts, np.int32),
             CONTENT: pa.Array.from_buffers(pa.binary(), parts, [None, offsets, content]),
@@ -50,7 +50,7 @@ def values_of(batches: Iterable[pa.RecordBatch]) -> Iterator[Any]:
 def paired(left: DataFrame, right: DataFrame) -> DataFrame:
     """Rows for `pairs_of`. For each pair, every chunk of one value comes beside the first of the other."""
     left, right = (
-        frame.select(*(F.col(name).alias(side + name) for name in (PARCEL, PART, PARTS, CONTENT)))
+        frame.select(*(F.col(name).alias(side + name) for name in (DIGEST, PART, PARTS, CONTENT)))
         for frame, side in zip((left, right), _SIDES, strict=True)
     )
     left_is_first, right_is_first = (F.col(side + PART) == 0 for side in _SIDES)
@@ -69,12 +69,12 @@ def _assembled(batches: Iterable[pa.RecordBatch], sides: tuple[str, ...]) -> Ite
     """A value for each side, as soon as all their chunks have come."""
     waiting: dict[tuple[int, ...], list[_Held]] = defaultdict(lambda: [{} for _ in sides])
     for batch in batches:
-        parcels, parts, totals = (
+        digests, parts, totals = (
             zip(*(batch[side + name].to_pylist() for side in sides), strict=True)
-            for name in (PARCEL, PART, PARTS)
+            for name in (DIGEST, PART, PARTS)
         )
         contents = zip(*(batch[side + CONTENT] for side in sides), strict=True)
-        for name, *row, total in zip(parcels, parts, contents, totals, strict=True):
+        for name, *row, total in zip(digests, parts, contents, totals, strict=True):
             for held, part, content in zip(waiting[name], *row, strict=True):
                 if content.is_valid:
                     held.setdefault(part, []).append(content.as_buffer())
@@ -87,7 +87,9 @@ def _assembled(batches: Iterable[pa.RecordBatch], sides: tuple[str, ...]) -> Ite
 
 
 def _take_one(held: _Held) -> Any:
-    chunks = [held[part].pop() for part in range(len(held))]
-    for part in [part for part, copies in held.items() if not copies]:
-        del held[part]
+    chunks = []
+    for part in range(len(held)):
+        chunks.append(held[part].pop())
+        if not held[part]:
+            del held[part]
     return pickle.loads(b"".join(chunks))

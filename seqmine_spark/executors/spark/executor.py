@@ -1,73 +1,84 @@
 """Python values spread over a cluster, on `mapInArrow` alone.
 
-The JVM charges for each row and each task, so data travels as a few large pickled values, and steps that
-follow each other without a shuffle run in one task.
+The JVM charges for each row and each task, so data travels as a few large pickled values.
 """
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Generic, TypeVar, cast
+from functools import cached_property
+from typing import Any, cast
 
 import pyarrow as pa
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.types import StructType
 
+from seqmine_spark.executors.base import Distributed, Executor, T, U, V
+from seqmine_spark.executors.source import Result
 from seqmine_spark.executors.spark import chunks
 from seqmine_spark.executors.spark.failures import own_errors
-from seqmine_spark.executors.spark.storage import Lease, Storage, tie
-from seqmine_spark.executors.spark.workers import partition_keys, tune_worker
-from seqmine_spark.model.arrays import bundled
+from seqmine_spark.executors.spark.internals import has_jvm
+from seqmine_spark.executors.spark.leases import Lease, holding
+from seqmine_spark.executors.spark.storage import Storage
+from seqmine_spark.executors.spark.workers import own_python, partition_keys, tune_worker
+from seqmine_spark.model.schemas import portable, portable_schema, spark_schema
 
-T = TypeVar("T")
-U = TypeVar("U")
-V = TypeVar("V")
 Batches = Iterator[pa.RecordBatch]
 
-_BYTES_IN_A_TABLE = 32 << 20
+
+class SparkExecutor(Executor):
+    shares_memory = False
+
+    def __init__(self, spark: SparkSession, storage: Storage | None = None) -> None:
+        self.spark, self.storage = spark, storage or Storage()
+
+    @cached_property
+    def cores(self) -> int:
+        if has_jvm(self.spark):
+            return self.spark.sparkContext.defaultParallelism
+        with own_errors():  # Connect does not tell
+            return int(self.spark.range(1 << 14).select(F.max(F.spark_partition_id())).collect()[0][0]) + 1
+
+    def spread(self, values: Sequence[T]) -> "SparkValues[T]":
+        rows = [tuple(row.values()) for value in values for row in chunks.as_chunks(value).to_pylist()]
+        with own_python(self.spark):
+            frame = self.spark.createDataFrame(rows, chunks.SCHEMA).coalesce(1)
+        return SparkValues(self, frame, chunks.values_of, is_single=True)
+
+    def close(self) -> None:
+        self.storage.close()
 
 
 @dataclass(frozen=True)
-class Distributed(Generic[T]):
+class SparkValues(Distributed[T]):
+    executor: SparkExecutor
     frame: DataFrame
     read: Callable[[Batches], Iterable[Any]]
     """From the batches of one partition of `frame` to values."""
-    storage: Storage
     is_single: bool = False
     leases: tuple[Lease, ...] = ()
     work: Callable[[Iterable[Any]], Iterable[T]] = iter
     """What is still to be done to those values."""
 
-    def pipe(self, function: Callable[[Iterable[T]], Iterable[U]]) -> "Distributed[U]":
-        """Transform each partition's values as one stream."""
+    def pipe(self, function: Callable[[Iterable[T]], Iterable[U]]) -> "SparkValues[U]":
         work = self.work
-        return replace(cast("Distributed[U]", self), work=lambda values: function(work(values)))
+        return replace(cast("SparkValues[U]", self), work=lambda values: function(work(values)))
 
-    def map(self, function: Callable[[T], U]) -> "Distributed[U]":
-        return self.pipe(lambda values: map(function, values))
-
-    def flat_map(self, function: Callable[[T], Iterable[U]]) -> "Distributed[U]":
-        return self.pipe(lambda values: itertools.chain.from_iterable(map(function, values)))
-
-    def gather(self, combine: Callable[[Iterable[T]], U]) -> "Distributed[U]":
-        """Combine all the values in one task. If there are none, Spark may skip it."""
+    def gather(self, combine: Callable[[Iterable[T]], U]) -> Distributed[U]:
         together = self if self.is_single else self._of(self._rows().repartition(1), is_single=True)
         return together.pipe(lambda values: [combine(values)])
 
     def group(
-        self: "Distributed[tuple[int, U]]", partitions: int, combine: Callable[[int, Iterator[U]], V]
-    ) -> "Distributed[V]":
-        """Combine the values of each key. Key k goes to partition k modulo `partitions`."""
+        self: "SparkValues[tuple[int, U]]", partitions: int, combine: Callable[[int, Iterator[U]], V]
+    ) -> Distributed[V]:
         if partitions == 1 and self.is_single:
             in_order = self.pipe(lambda pairs: sorted(pairs, key=lambda pair: pair[0]))
         else:
-            slots = partition_keys(partitions)
-            rows = self.to_rows(
-                lambda pair: [chunks.as_chunks(pair, slots[pair[0] % partitions], pair[0])], chunks.SCHEMA
-            )
+            slots = partition_keys(self.executor.spark, partitions)
+            rows = self._chunks(lambda pair: chunks.as_chunks(pair, slots[pair[0] % partitions], pair[0]))
             shuffled = rows.repartition(partitions, chunks.SLOT).sortWithinPartitions(
-                chunks.KEY, chunks.PARCEL
+                chunks.KEY, chunks.DIGEST
             )
             in_order = self._of(shuffled, partitions == 1)
         return in_order.pipe(
@@ -77,35 +88,31 @@ class Distributed(Generic[T]):
             )
         )
 
-    def union(self, other: "Distributed[T]") -> "Distributed[T]":
+    def union(self, other: Distributed[T]) -> Distributed[T]:
+        assert isinstance(other, SparkValues)
         return replace(self._of(self._rows().union(other._rows())), leases=self.leases + other.leases)
 
-    def pairs(self, other: "Distributed[U]") -> "Distributed[tuple[T, U]]":
-        """Each value with each of the other's, a partition of which is held at once.
-
-        Both must be settled or, if read more than once, kept. Only work on single values may follow that.
-        """
+    def pairs(self, other: Distributed[U]) -> Distributed[tuple[T, U]]:
+        assert isinstance(other, SparkValues)
         frame, is_single = chunks.paired(self.frame, other.frame), self.is_single and other.is_single
-        joined: Distributed[Any] = Distributed(
-            frame, chunks.pairs_of, self.storage, is_single, self.leases + other.leases
+        joined = SparkValues[Any](
+            self.executor, frame, chunks.pairs_of, is_single, self.leases + other.leases
         )
         left, right = self.work, other.work
         return joined.flat_map(lambda pair: itertools.product(left([pair[0]]), right([pair[1]])))
 
-    def settle(self) -> "Distributed[T]":
-        """The same values, with the work so far done in a Python pass of its own."""
+    def settle(self) -> Distributed[T]:
         return self._of(self._rows(), self.is_single)
 
-    def keep(self, key: Callable[[T], int] = lambda _: 0) -> "Distributed[T]":
-        """Compute the values once, for as long as anything made from them is in use."""
-        whole = self.storage.splits_partitions
-        rows = self.to_rows(lambda value: [chunks.as_chunks(value, 0, key(value), whole)], chunks.SCHEMA)
-        frame, lease = self.storage.keep(rows, reads_input=not self.leases)
+    def keep(self, key: Callable[[T], int] = lambda _: 0) -> Distributed[T]:
+        storage = self.executor.storage
+        whole = storage.splits_partitions
+        rows = self._chunks(lambda value: chunks.as_chunks(value, 0, key(value), whole))
+        frame, lease = storage.keep(rows, reads_input=not self.leases)
         kept = self._of(frame.coalesce(1) if self.is_single else frame, self.is_single)
         return replace(kept, leases=(*self.leases, lease))
 
-    def only(self, key: int) -> "Distributed[T]":
-        """Of kept values, those that were kept under this key. The others never reach Python."""
+    def only(self, key: int) -> Distributed[T]:
         return replace(self, frame=self.frame.where(F.col(chunks.KEY) == key))
 
     def collect(self) -> list[T]:
@@ -113,31 +120,35 @@ class Distributed(Generic[T]):
             rows = [row.asDict() for row in self._rows().collect()]
         return list(chunks.values_of([pa.RecordBatch.from_pylist(rows)] if rows else []))
 
-    def to_rows(
-        self, batches_of: Callable[[T], Iterable[pa.RecordBatch]], schema: StructType | str
-    ) -> DataFrame:
-        read, work = self.read, self.flat_map(batches_of).work
-
-        def task(batches: Batches) -> Batches:
-            tune_worker()
-            yield from work(read(batches))
-
-        return tie(self.frame.mapInArrow(task, schema), self.leases)
+    def _chunks(self, chunks_of: Callable[[T], pa.RecordBatch]) -> DataFrame:
+        with own_python(self.executor.spark):
+            return self.frame.mapInArrow(_task(self.read, self.work, chunks_of), chunks.SCHEMA)
 
     def _rows(self) -> DataFrame:
-        if self.read is chunks.values_of and self.work is iter:
-            return self.frame
-        return self.to_rows(lambda value: [chunks.as_chunks(value)], chunks.SCHEMA)
+        is_done = self.read is chunks.values_of and self.work is iter
+        return self.frame if is_done else self._chunks(chunks.as_chunks)
 
-    def _of(self, rows: DataFrame, is_single: bool = False) -> "Distributed[Any]":
-        return Distributed(rows, chunks.values_of, self.storage, is_single, self.leases)
-
-
-def tables_of(frame: DataFrame, storage: Storage | None = None) -> Distributed[pa.Table]:
-    return Distributed(frame, as_tables, storage or Storage(None))
+    def _of(self, rows: DataFrame, is_single: bool = False) -> "SparkValues[Any]":
+        return SparkValues(self.executor, rows, chunks.values_of, is_single, self.leases)
 
 
-def as_tables(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
-    """Spark's batches are small, and NumPy charges by the call."""
-    for bundle in bundled(filter(len, batches), lambda batch: batch.nbytes, _BYTES_IN_A_TABLE):
-        yield pa.Table.from_batches(bundle)
+def data_frame(result: Result) -> DataFrame:
+    """The result, which holds on to what it is computed from."""
+    values, schema = result.batches, portable_schema(result.schema)
+    assert isinstance(values, SparkValues)
+    bare = pa.schema(field.remove_metadata() for field in schema)
+    task = _task(values.read, values.work, lambda batch: portable(batch, bare))
+    with own_python(values.executor.spark):
+        return holding(values.frame, task, StructType.fromJson(spark_schema(schema)), values.leases)
+
+
+def _task(
+    read: Callable[[Batches], Iterable[Any]],
+    work: Callable[[Iterable[Any]], Iterable[T]],
+    batch_of: Callable[[T], pa.RecordBatch],
+) -> Callable[[Any], Batches]:
+    def task(batches: Batches) -> Batches:
+        tune_worker()
+        yield from map(batch_of, work(read(batches)))
+
+    return task

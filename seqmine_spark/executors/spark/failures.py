@@ -8,6 +8,7 @@ from pyspark.sql import Column
 from pyspark.sql import functions as F
 
 from seqmine_spark import errors
+from seqmine_spark.complaints import CHECK_FORMAT, ONE_OBJECT_A_LINE, ONE_TYPE_A_COLUMN
 from seqmine_spark.errors import InputError, SeqmineError
 
 # The last line of a task's traceback, or the text of `refusal` as Spark 4 and 3.5 report it.
@@ -20,25 +21,20 @@ _STRAY_QUOTE = re.compile(
     r"(?:Unescaped quote character|following quoted value of CSV field)(?:.*\n.*content parsed=(.*))?"
 )
 
-_CHECK_FORMAT = "Check input_format, and that the file is whole."
 # What Spark says of bad data, the most telling first, and the remedy.
 _BAD_DATA = {
-    r"Malformed records are detected in (?:schema inference|record parsing).*": (
-        "JSON needs one whole object on each line; for one array of objects, give read_option multiLine=true."
-    ),
+    r"Malformed records are detected in (?:schema inference|record parsing).*": ONE_OBJECT_A_LINE,
     r"Illegal Parquet type: INT64 \(TIMESTAMP\(NANOS.*": (
         "Set spark.sql.legacy.parquet.nanosAsLong to true and time_unit to ns, and give all files one unit."
     ),
     r"Parquet column cannot be converted in file.*|\[CANNOT_MERGE_INCOMPATIBLE_DATA_TYPE\].*"
-    r"|\[FAILED_READ_FILE.PARQUET_COLUMN_DATA_TYPE_MISMATCH\].*": (
-        "Rewrite the files so that each column has one type in all of them."
-    ),
-    r"\S+ is not a Parquet file|Could not read footer for file: \S+|Malformed ORC file \S+": _CHECK_FORMAT,
+    r"|\[FAILED_READ_FILE.PARQUET_COLUMN_DATA_TYPE_MISMATCH\].*": ONE_TYPE_A_COLUMN,
+    r"\S+ is not a Parquet file|Could not read footer for file: \S+|Malformed ORC file \S+": CHECK_FORMAT,
     r"\[CAST_INVALID_INPUT\] The value .*? because it is malformed": "Correct it, or use try_cast in where.",
     r"(?:ParquetDecoding|FileFormat|TextParsing|Zip|Checksum)Exception: .*"
     r"|Unexpected end of input stream|incorrect (?:header|data) check|not a gzip file"
     r"|can not read class org.apache.parquet.*"
-    r"|could not decompress page|FAILED_TO_UNCOMPRESS.*": _CHECK_FORMAT,
+    r"|could not decompress page|FAILED_TO_UNCOMPRESS.*": CHECK_FORMAT,
 }
 # A lost connection or file, or a failing disk. It may be the cause of what Spark reports as a bad file.
 _OUTAGE = re.compile(

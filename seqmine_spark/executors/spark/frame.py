@@ -8,29 +8,51 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 from pyspark.sql.pandas.types import to_arrow_type
 
-from seqmine_spark.executors.source import Delivery, Source
-from seqmine_spark.executors.spark.executor import tables_of
+from seqmine_spark.executors.source import COLLATION, Delivery, FieldPath, Source, as_tables
+from seqmine_spark.executors.spark.executor import SparkExecutor, SparkValues
+from seqmine_spark.executors.spark.failures import own_errors
 from seqmine_spark.executors.spark.scan import plain_scan
-from seqmine_spark.executors.spark.storage import Storage
-from seqmine_spark.ingest.columns import COLLATION, FieldPath
+from seqmine_spark.model.schemas import noted
+
+_NANOSECONDS = pa.timestamp("ns", "UTC")
 
 
 class SparkSource(Source):
-    def __init__(self, frame: DataFrame, storage: Storage) -> None:
-        self.frame, self.storage, self.spark = frame, storage, frame.sparkSession
-        self.schema = pa.schema(map(arrow_field, frame.schema.fields))
-        self.time_zone = self.spark.conf.get("spark.sql.session.timeZone")
+    executor: SparkExecutor
+
+    def __init__(
+        self, frame: DataFrame, executor: SparkExecutor, nanosecond_columns: Sequence[str] = ()
+    ) -> None:
+        """`nanosecond_columns` hold timestamps, which Spark can only take for numbers."""
+        self.frame, self.executor, self._stored = frame, executor, list(map(arrow_field, frame.schema.fields))
+        self.schema = pa.schema(
+            field.with_type(_NANOSECONDS) if field.name in nanosecond_columns else field
+            for field in self._stored
+        )
+        self.time_zone = frame.sparkSession.conf.get("spark.sql.session.timeZone")
 
     def read(self, paths: Sequence[FieldPath], numbered: bool = False) -> Delivery:
         is_flat = not numbered and all(len(path) == 1 for path in paths)
-        if is_flat and (scan := plain_scan(self.frame, [self.schema.field(path[0]) for path in paths])):
-            return Delivery(scan.tables(self.spark, self.storage), scan.rows)
-        columns = [*map(self._column, paths), *[F.monotonically_increasing_id()] * numbered]
-        # Under positional names, no name is ever parsed by Spark.
-        frame = self.frame.toDF(*(f"_{position}" for position in range(len(self.schema))))
-        return Delivery(
-            tables_of(frame.select(*(c.alias(f"_{at}") for at, c in enumerate(columns))), self.storage)
-        )
+        if is_flat and (scan := plain_scan(self.frame, [self._stored[path[0]] for path in paths])):
+            tables, rows = scan.tables(self.executor), scan.rows
+        else:
+            columns = [*map(self._column, paths), *[F.monotonically_increasing_id()] * numbered]
+            # Under positional names, no name is ever parsed by Spark.
+            frame = self.frame.toDF(*(f"_{position}" for position in range(len(self.schema))))
+            frame = frame.select(*(column.alias(f"_{at}") for at, column in enumerate(columns)))
+            tables, rows = SparkValues(self.executor, frame, as_tables), None
+        retyped = [at for at, path in enumerate(paths) if self.schema.types[path[0]] == _NANOSECONDS]
+
+        def typed(table: pa.Table) -> pa.Table:
+            for at in retyped:
+                table = table.set_column(at, table.column_names[at], table[at].cast(_NANOSECONDS))
+            return table
+
+        return Delivery(tables.map(typed), rows)
+
+    def count(self) -> int:
+        with own_errors():
+            return self.frame.count()
 
     def _column(self, path: FieldPath) -> Column:
         column, field = F.col(f"_{path[0]}"), self.schema.field(path[0])
@@ -46,7 +68,7 @@ def arrow_field(field: T.StructField) -> pa.Field:
         kind = kind.elementType
     collation = getattr(kind, "collation", "UTF8_BINARY")
     metadata = None if collation == "UTF8_BINARY" else {COLLATION: collation}
-    return pa.field(field.name, _arrow_type(field.dataType), metadata=metadata)
+    return noted(pa.field(field.name, _arrow_type(field.dataType), metadata=metadata), field.metadata or {})
 
 
 def _arrow_type(kind: T.DataType) -> pa.DataType:

@@ -1,12 +1,10 @@
 """Where intermediate data is kept, and for how long."""
 
-import contextlib
-import copy
-import threading
+import functools
+import shutil
 import uuid
 import weakref
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import pyspark
 from pyspark import StorageLevel
@@ -16,19 +14,20 @@ from pyspark.sql import functions as F
 from seqmine_spark.errors import OptionError, OutputError, SeqmineError
 from seqmine_spark.executors.spark.chunks import KEY
 from seqmine_spark.executors.spark.failures import gist, may_pass, own_errors
+from seqmine_spark.executors.spark.internals import detached, has_jvm
+from seqmine_spark.executors.spark.leases import Lease
 
 
-class Lease:
-    """Cached data is released when the last reference to its lease goes."""
-
-    def __init__(self, cached: DataFrame | None = None) -> None:
-        if cached is not None:
-            weakref.finalize(self, _release_soon, cached).atexit = False
-
-
-@dataclass(frozen=True)
 class Storage:
-    checkpoint_dir: str | None
+    def __init__(
+        self, checkpoint_dir: str | None = None, remove: Callable[[str], None] = shutil.rmtree
+    ) -> None:
+        """`remove` deletes a folder in `checkpoint_dir`."""
+        self.checkpoint_dir, self._remove, self._leases = checkpoint_dir, remove, weakref.WeakSet[Lease]()
+
+    def close(self) -> None:
+        for lease in list(self._leases):
+            lease.end()
 
     @property
     def splits_partitions(self) -> bool:
@@ -38,11 +37,13 @@ class Storage:
     def keep(self, rows: DataFrame, reads_input: bool) -> tuple[DataFrame, Lease]:
         name = uuid.uuid4().hex
         if self.checkpoint_dir is not None:
-            return self._written(rows, f"{self.checkpoint_dir.rstrip('/')}/seqmine-{name}"), Lease()
+            path = f"{self.checkpoint_dir.rstrip('/')}/seqmine-{name}"
+            self._leases.add(lease := Lease(functools.partial(self._remove, path), outlives_session=True))
+            return self._written(rows, path), lease
+        with own_errors():  # this runs the shuffles that lead to the rows
+            rows = detached(rows) if reads_input and has_jvm(rows.sparkSession) else rows
         # Spark shares a cache between equal plans, even after their files have changed.
-        unique = (_detached(rows) if reads_input else rows).where(
-            F.concat(F.col(KEY).cast("string"), F.lit("/")) != name
-        )
+        unique = rows.where(F.concat(F.col(KEY).cast("string"), F.lit("/")) != name)
         try:
             cached = unique.persist(StorageLevel.DISK_ONLY)
         except Exception as refusal:
@@ -50,7 +51,8 @@ class Storage:
                 f"This platform refuses to cache data: {gist(refusal)} "
                 "Give checkpoint_dir, a folder that every executor can write."
             ) from refusal
-        return cached, Lease(cached)
+        self._leases.add(lease := Lease(cached.unpersist))
+        return cached, lease
 
     def _written(self, rows: DataFrame, path: str) -> DataFrame:
         def save(counted: DataFrame) -> DataFrame:
@@ -72,7 +74,7 @@ def write_checked(rows: DataFrame, save: Callable[[DataFrame], DataFrame | None]
     Spark calls a write a success even if each task has left its file on a disk that no one else sees.
     """
     observation = Observation()
-    is_observable = "_jdf" in vars(rows) or not pyspark.__version__.startswith("3.")  # not Connect 3.5
+    is_observable = has_jvm(rows.sparkSession) or not pyspark.__version__.startswith("3.")  # not Connect 3.5
     stored = save(rows.observe(observation, F.count(F.lit(1)).alias("rows")) if is_observable else rows)
     written = observation.get.get("rows") if is_observable else None
     if written is None:
@@ -85,35 +87,3 @@ def write_checked(rows: DataFrame, save: Callable[[DataFrame], DataFrame | None]
             "such as hdfs://, s3a:// or a shared mount."
         )
     return stored
-
-
-def _detached(rows: DataFrame) -> DataFrame:
-    """The same computation with its source hidden: Spark drops a cache whose source is written to."""
-    if "_jdf" not in vars(rows):
-        return rows
-    spark = rows.sparkSession
-    with own_errors():  # this runs the shuffles that lead to the rows
-        return DataFrame(spark._jsparkSession.createDataFrame(rows._jdf.rdd(), rows._jdf.schema()), spark)
-
-
-def tie(result: DataFrame, leases: tuple[Lease, ...]) -> DataFrame:
-    """Hold the leases for as long as this DataFrame, or one derived from it, lives.
-
-    On Connect a derived DataFrame keeps its parent's plan, and on classic Spark its parent's session object.
-    """
-    if "_plan" in vars(result):
-        vars(result)["_plan"].seqmine_leases = leases
-    elif leases:
-        session = vars(result)["_session"] = copy.copy(result.sparkSession)
-        vars(session)["seqmine_leases"] = leases
-    return result
-
-
-def _release_soon(cached: DataFrame) -> None:
-    # The collector may run in the middle of another call to the JVM, on the same connection.
-    threading.Thread(target=_release, args=(cached,), daemon=True).start()
-
-
-def _release(cached: DataFrame) -> None:
-    with contextlib.suppress(Exception):  # a stopped session has released everything
-        cached.unpersist()

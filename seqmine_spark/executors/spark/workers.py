@@ -1,12 +1,20 @@
 """What the engine has to know of Spark's workers and its partitioner."""
 
+import contextlib
 import functools
 import gc
-import itertools
+import os
 import sys
 import zipimport
+from collections.abc import Iterator
 
-_MASK = 0xFFFFFFFF
+from pyspark.sql import SparkSession
+from pyspark.sql import functions as F
+
+from seqmine_spark.executors.spark.internals import has_jvm
+
+_TRIES_FOR_A_PARTITION = 16
+_partition_keys = {1: [0]}
 
 
 def tune_worker() -> None:
@@ -25,24 +33,29 @@ def _freeze_once_for(modules: int) -> None:
     gc.freeze()
 
 
-@functools.cache
-def partition_keys(partitions: int) -> list[int]:
-    """For each partition, a number that `repartition` sends there. Only the balance rests on this."""
-    keys: dict[int, int] = {}
-    numbers = itertools.count()
-    while len(keys) < partitions:
-        number = next(numbers)
-        keys.setdefault(_murmur3(number) % partitions, number)
-    return [keys[partition] for partition in range(partitions)]
+def partition_keys(spark: SparkSession, partitions: int) -> list[int]:
+    """For each partition, a number that `repartition` was seen to send there, for an even load."""
+    if partitions not in _partition_keys:
+        numbers = spark.range(_TRIES_FOR_A_PARTITION * partitions, numPartitions=1).select(
+            F.col("id").cast("int")
+        )
+        placed = {
+            row[0]: row[1]
+            for row in numbers.repartition(partitions, "id").select(F.spark_partition_id(), "id").collect()
+        }
+        _partition_keys[partitions] = [placed.get(partition, 0) for partition in range(partitions)]
+    return _partition_keys[partitions]
 
 
-def _murmur3(number: int) -> int:
-    """Spark's `hash` of an int."""
-
-    def rotated(value: int, bits: int) -> int:
-        return ((value << bits) & _MASK) | ((value & _MASK) >> (32 - bits))
-
-    state = (rotated(42 ^ (rotated(number * 0xCC9E2D51, 15) * 0x1B873593), 13) * 5 + 0xE6546B64) & _MASK ^ 4
-    for shift, factor in ((16, 0x85EBCA6B), (13, 0xC2B2AE35), (16, 1)):
-        state = ((state ^ (state >> shift)) * factor) & _MASK
-    return state - (state >> 31 << 32)
+@contextlib.contextmanager
+def own_python(spark: SparkSession) -> Iterator[None]:
+    """Unless told otherwise, a local Spark starts the `python3` on the PATH, which may lack seqmine."""
+    context = spark.sparkContext if has_jvm(spark) else None
+    if context is None or not str(context.master).startswith("local") or "PYSPARK_PYTHON" in os.environ:
+        yield
+        return
+    before, context.pythonExec = context.pythonExec, sys.executable
+    try:
+        yield
+    finally:
+        context.pythonExec = before

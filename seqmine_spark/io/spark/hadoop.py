@@ -14,11 +14,6 @@ from seqmine_spark.executors.spark.failures import gist, may_pass
 from seqmine_spark.io.paths import LocalPath, Location
 
 
-def has_jvm(spark: SparkSession) -> bool:
-    """False on Spark Connect, whose client cannot reach the file systems."""
-    return not type(spark).__module__.startswith("pyspark.sql.connect")
-
-
 def literal_glob(path: str) -> str:
     """Spark reads every path as a glob; this one matches only itself."""
     return re.sub(r"([\\*?\[\]{}])", r"\\\1", path)

@@ -6,7 +6,7 @@ from typing import Any
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from seqmine_spark.io.spark.hadoop import has_jvm
+from seqmine_spark.executors.spark.internals import has_jvm
 from seqmine_spark.io.spark.session_settings import PARQUET_SETTINGS, try_to_set
 
 

@@ -1,40 +1,82 @@
-"""From input options to rows."""
+"""From input options to a source on Spark."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
+import pyarrow as pa
 from py4j.protocol import Py4JJavaError
-from pyspark.errors import PySparkException
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.errors import AnalysisException, PySparkException
+from pyspark.sql import DataFrame, SparkSession, Window
+from pyspark.sql import functions as F
 
+from seqmine_spark.complaints import NO_FILES, NO_SUCH_PATH
 from seqmine_spark.errors import InputError, OptionError
+from seqmine_spark.executors.source import Result, Source
+from seqmine_spark.executors.spark.executor import SparkExecutor, data_frame
 from seqmine_spark.executors.spark.failures import gist, may_pass, own_errors
+from seqmine_spark.executors.spark.frame import SparkSource
+from seqmine_spark.executors.spark.internals import has_jvm
+from seqmine_spark.executors.spark.storage import Storage
+from seqmine_spark.io import folder
 from seqmine_spark.io.options import InputOptions
+from seqmine_spark.io.paths import LocalPath
 from seqmine_spark.io.record import without_secrets
-from seqmine_spark.io.spark import parquet
+from seqmine_spark.io.spark import parquet, table
 from seqmine_spark.io.spark.csv_text import read_csv
-from seqmine_spark.io.spark.hadoop import HadoopPath, has_jvm, literal_glob
+from seqmine_spark.io.spark.hadoop import HadoopPath, literal_glob, locate
+from seqmine_spark.io.spark.session_settings import READER_SETTINGS, restored
 from seqmine_spark.io.spmf import read_spmf
 
+_COMPLAINTS = {"PATH_NOT_FOUND": NO_SUCH_PATH, "UNABLE_TO_INFER_SCHEMA": NO_FILES}
 _REMEDIES = {
-    "PATH_NOT_FOUND": "Check the path; a relative one starts at the working folder.",
     "TABLE_OR_VIEW_NOT_FOUND": "Give input for files that are not in the catalog.",
-    "UNABLE_TO_INFER_SCHEMA": "The input has no files of this format. Check the path and input_format.",
     "DATA_SOURCE_NOT_FOUND": "Add the format's jars with spark_conf spark.jars.packages=...",
 }
 
 
-@dataclass(frozen=True)
-class Rows:
+class Rows(NamedTuple):
     frame: DataFrame
     nanosecond_columns: Sequence[str] = ()  # timestamps that arrive as long
 
 
-def read_rows(spark: SparkSession, options: InputOptions, columns: Sequence[str] = ()) -> Rows:
+def frame_source(frame: DataFrame, checkpoint_dir: str | None = None) -> Source:
+    return SparkSource(frame, _executor(frame.sparkSession, checkpoint_dir))
+
+
+@contextlib.contextmanager
+def open_on_spark(
+    spark: SparkSession, options: InputOptions, columns: Sequence[str], checkpoint_dir: str | None
+) -> Iterator[Source]:
+    """The session has the reader's settings only as long as this is open."""
+    executor = _executor(spark, checkpoint_dir)
+    with restored(spark, READER_SETTINGS), own_errors():
+        frame, nanosecond_columns = read_rows(executor, options, columns)
+        yield SparkSource(frame, executor, nanosecond_columns)
+
+
+def record_on_spark(spark: SparkSession, options: InputOptions) -> dict[str, Any] | None:
+    if options.input is None:
+        with contextlib.suppress(AnalysisException):  # here and below, the reader will say what is wrong
+            return table.read_record(spark, str(options.input_table))
+    elif has_jvm(spark):
+        with contextlib.suppress(OSError):
+            return folder.read_record(locate(spark, options.input))
+    return None
+
+
+def _executor(spark: SparkSession, checkpoint_dir: str | None) -> SparkExecutor:
+    def remove(path: str) -> None:
+        (locate(spark, path) if has_jvm(spark) else LocalPath.of(path)).delete()
+
+    return SparkExecutor(spark, Storage(checkpoint_dir, remove))
+
+
+def read_rows(executor: SparkExecutor, options: InputOptions, columns: Sequence[str] = ()) -> Rows:
     """Open the input. `columns` are those the job will use: they mark the header of a CSV file."""
     try:
         with own_errors():
-            rows = _open(spark, options, columns)
+            rows = _open(executor, options, columns)
             _ = rows.frame.schema  # Spark Connect looks at nothing until asked
     except (PySparkException, Py4JJavaError) as failure:
         if may_pass(failure):
@@ -43,13 +85,16 @@ def read_rows(spark: SparkSession, options: InputOptions, columns: Sequence[str]
             (remedy for code, remedy in _REMEDIES.items() if code in str(failure)),
             "Check the path, its permissions, input_format and read_option.",
         )
-        message = f"Cannot read {options.input or options.input_table}: {gist(failure)} {remedy}"
+        known = (complaint for code, complaint in _COMPLAINTS.items() if code in str(failure))
+        message = (
+            f"Cannot read {options.input or options.input_table}: {next(known, f'{gist(failure)} {remedy}')}"
+        )
         raise InputError(without_secrets(message)) from failure
     return _filtered(rows, options.where) if options.where else rows
 
 
-def _open(spark: SparkSession, options: InputOptions, columns: Sequence[str]) -> Rows:
-    settings = options.reader_settings
+def _open(executor: SparkExecutor, options: InputOptions, columns: Sequence[str]) -> Rows:
+    spark, settings = executor.spark, options.reader_settings
     if options.input is None:
         return Rows(spark.read.options(**settings).table(str(options.input_table)))
     path = options.input
@@ -61,10 +106,26 @@ def _open(spark: SparkSession, options: InputOptions, columns: Sequence[str]) ->
         case "csv":
             return Rows(read_csv(spark, path, settings, columns))
         case "spmf":
-            return Rows(read_spmf(spark, path, settings))
+            return Rows(_spmf_frame(executor, spark.read.options(**settings).text(path)))
         case "json":
             settings = {"mode": "FAILFAST"} | settings  # by default Spark turns a bad line into nulls
     return Rows(spark.read.format(options.format).options(**settings).load(path))
+
+
+def _spmf_frame(executor: SparkExecutor, lines: DataFrame) -> DataFrame:
+    content = F.col("value").cast("binary")
+
+    def place_of(text: bytes) -> str:
+        row = F.monotonically_increasing_id().alias("row")
+        placed = lines.select("value", "_metadata.file_path", "_metadata.file_block_start", row)
+        number = F.row_number().over(Window.partitionBy("file_path").orderBy("file_block_start", "row"))
+        found = placed.withColumn("number", number).where(content == F.lit(text))
+        first = found.orderBy("file_path", "number").head(1)[0]
+        return f"Line {first.number} of {first.file_path}"
+
+    sequences = read_spmf(SparkSource(lines.select(content), executor).read([(0,)], True).tables, place_of)
+    batches = sequences.tables(sequences.schema.names).flat_map(pa.Table.to_batches)
+    return data_frame(Result(batches, sequences.schema))
 
 
 def _filtered(rows: Rows, where: str) -> Rows:

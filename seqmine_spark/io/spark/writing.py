@@ -1,27 +1,48 @@
 """Spark writes a result into a draft."""
 
 import functools
+from collections.abc import Sequence
 from pathlib import Path
 
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 
+from seqmine_spark.errors import OutputError
+from seqmine_spark.executors.source import Result, Source
+from seqmine_spark.executors.spark.executor import data_frame
+from seqmine_spark.executors.spark.internals import has_jvm
 from seqmine_spark.executors.spark.storage import write_checked
-from seqmine_spark.io.publishing import SPARE, Publication
+from seqmine_spark.io.folder import Folder
+from seqmine_spark.io.options import InputOptions, OutputOptions
+from seqmine_spark.io.publishing import Target
 from seqmine_spark.io.spark.hadoop import literal_glob, locate
+from seqmine_spark.io.spark.reading import frame_source
 from seqmine_spark.io.spark.table import Table
-from seqmine_spark.io.spmf import spmf_lines
 
 
-def write_draft(publication: Publication, result: DataFrame, format: str = "parquet") -> DataFrame:
-    """Evaluate the result, once. The rows that come back are good until `commit`."""
-    if isinstance(publication.target, Table):
-        return publication.write(functools.partial(_to_table, result))
-    to_parquet = functools.partial(_to_folder, result, "parquet")
-    if format == "parquet":
-        return publication.write(to_parquet)
-    written = publication.write(to_parquet, SPARE)
-    publication.write(functools.partial(_to_folder, spmf_lines(written).toDF("value"), "text"))
-    return written
+def target_on_spark(spark: SparkSession, output: OutputOptions, sources: Sequence[InputOptions]) -> Target:
+    if not output.output:
+        return Table(
+            spark, str(output.output_table), [each.input_table for each in sources if each.input_table]
+        )
+    if not has_jvm(spark):
+        raise OutputError(
+            "Spark Connect cannot rename folders, so it cannot publish one safely. Give output_table."
+        )
+    return Folder(
+        output.output, [each.input for each in sources if each.input], functools.partial(locate, spark)
+    )
+
+
+def write_table(result: Result, name: str) -> Source:
+    return frame_source(_to_table(data_frame(result), name))
+
+
+def write_parquet(result: Result, folder: str) -> Source:
+    return frame_source(_to_folder(data_frame(result), "parquet", folder))
+
+
+def write_lines(result: Result, folder: str) -> None:
+    _to_folder(data_frame(result), "text", folder)
 
 
 def _to_table(rows: DataFrame, name: str) -> DataFrame:

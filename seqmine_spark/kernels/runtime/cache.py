@@ -13,12 +13,16 @@ import sys
 import tempfile
 import time
 import uuid
+from collections.abc import Iterator
 from importlib import resources
+from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Any
 
 import numba
 from numba.core import caching, compiler, serialize
+
+from seqmine_spark.stages import log, status
 
 _SECONDS_TO_COMPILE = 20
 
@@ -36,6 +40,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
             _wait_for_another_compiler(path)
             saved = pickle.loads(path.read_bytes())
         except (OSError, EOFError, pickle.UnpicklingError):
+            _announce_compiling()
             return None
         return compiler.CompileResult._rebuild(target_context, *saved)
 
@@ -49,6 +54,13 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
     def _path(self, sig: Any, target_context: Any) -> Path:
         variant = repr((sig, target_context.codegen().magic_tuple(), numba.config.BOUNDSCHECK))
         return _folder() / f"{self._name}-{_digest(variant.encode())}"
+
+
+@functools.cache
+def _announce_compiling() -> None:
+    message = "Compiling the kernels that this job needs. That takes some seconds, once for each machine."
+    log.info(message, extra={"from_task": True})
+    status.note = "compiling kernels, once for each machine"
 
 
 def is_empty() -> bool:
@@ -69,8 +81,7 @@ def _wait_for_another_compiler(path: Path) -> None:
 
 @functools.cache
 def _folder() -> Path:
-    files = sorted(resources.files(__package__).iterdir(), key=lambda file: file.name)
-    sources = b"".join(file.read_bytes() for file in files if file.name.endswith(".py"))
+    sources = b"".join(_sources(resources.files(__package__.rpartition(".")[0])))
     version = _digest(sources + f"{numba.__version__} {sys.version}".encode())
     user = os.getuid() if hasattr(os, "getuid") else 0
     places = (numba.config.CACHE_DIR, os.environ.get("XDG_CACHE_HOME", "~/.cache"), tempfile.gettempdir())
@@ -84,6 +95,14 @@ def _folder() -> Path:
                 if os.access(root / version, os.W_OK):
                     return root / version
     raise PermissionError("no folder for compiled kernels")
+
+
+def _sources(folder: Traversable) -> Iterator[bytes]:
+    for entry in sorted(folder.iterdir(), key=lambda entry: entry.name):
+        if entry.name.endswith(".py"):
+            yield entry.read_bytes()
+        elif entry.is_dir() and entry.name != "__pycache__":
+            yield from _sources(entry)
 
 
 def _digest(content: bytes) -> str:

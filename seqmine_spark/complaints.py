@@ -1,0 +1,19 @@
+"""What both engines say of an input that they cannot read."""
+
+NO_SUCH_PATH = "the path does not exist. Check the path; a relative one starts at the working folder."
+NO_FILES = "it has no files of this format. Check the path and input_format."
+NOT_UTF8 = (
+    "is not UTF-8. Save it as UTF-8, or give read_option encoding=windows-1252 or its like "
+    "(for UTF-16: encoding=UTF-16 and multiLine=true)."
+)
+OTHER_HEADER = "has other columns, or another order, than the first. Make them equal."
+MISFIT_ROW = (
+    "has a row without the header's %d fields: %.200s. Correct the row; "
+    "if a quoted field holds a line break, give read_option multiLine=true, "
+    "and if quotes are ordinary text, quote= (with nothing after it)."
+)
+CHECK_FORMAT = "Check input_format, and that the file is whole."
+ONE_OBJECT_A_LINE = (
+    "JSON needs one whole object on each line; for one array of objects, give read_option multiLine=true."
+)
+ONE_TYPE_A_COLUMN = "Rewrite the files so that each column has one type in all of them."

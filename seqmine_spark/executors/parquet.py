@@ -1,0 +1,76 @@
+"""Row groups of Parquet files on a mounted file system, as tasks on either engine read them."""
+
+import contextlib
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from seqmine_spark.complaints import CHECK_FORMAT
+from seqmine_spark.errors import InputError
+from seqmine_spark.executors.source import ROWS_IN_A_TABLE
+from seqmine_spark.model.types import canonical
+
+
+class RowGroup(NamedTuple):
+    path: Path
+    number: int
+    total: int
+
+    @staticmethod
+    def all_of(path: Path, file: pq.ParquetFile) -> list["RowGroup"]:
+        return [RowGroup(path, number, file.num_row_groups) for number in range(file.num_row_groups)]
+
+    def batches(self, fields: Sequence[pa.Field]) -> Iterator[pa.RecordBatch]:
+        """In one layout, however the file stores them. Text stays dictionary-coded."""
+        self._check_sums()
+        names, types = [field.name for field in fields], [canonical(field.type) for field in fields]
+        texts = [name for name, kind in zip(names, types, strict=True) if kind == pa.string()]
+        types = [pa.dictionary(pa.int32(), kind) if kind == pa.string() else kind for kind in types]
+        with open_parquet(self.path, texts) as file:
+            for batch in file.iter_batches(ROWS_IN_A_TABLE, [self.number], names, use_threads=False):
+                yield pa.record_batch(
+                    [batch[n].cast(kind) for n, kind in zip(names, types, strict=True)], names
+                )
+
+    def _check_sums(self) -> None:
+        """Hadoop keeps a CRC of every 512 bytes beside its files. Each row group checks a share."""
+        if not (beside := self.path.with_name(f".{self.path.name}.crc")).exists():
+            return
+        words = np.fromfile(beside, ">u4")
+        size, sums = int(words[1]), words[2:]
+        first, past = (len(sums) * number // self.total for number in (self.number, self.number + 1))
+        with self.path.open("rb") as file:
+            file.seek(first * size)
+            if any(zlib.crc32(file.read(size)) != expected for expected in sums[first:past].tolist()):
+                raise OSError(f"it does not match its checksums in {beside.name}")
+
+
+def open_parquet(path: Path, as_codes: list[str] | None = None) -> pq.ParquetFile:
+    return pq.ParquetFile(
+        path,
+        read_dictionary=as_codes,
+        coerce_int96_timestamp_unit="us",
+        buffer_size=1 << 20,
+        pre_buffer=False,
+        page_checksum_verification=True,
+    )
+
+
+@contextlib.contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """A fault of the file is the user's to mend. One of the file system may pass, and stays what it is."""
+    try:
+        yield
+    except PermissionError:
+        raise InputError(f"Cannot read {path}: Permission denied. Check its permissions.") from None
+    except (OSError, pa.ArrowException, UnicodeError) as failure:
+        if getattr(failure, "errno", None) or isinstance(failure, MemoryError):
+            raise
+        raise InputError(
+            f"Cannot read {path}: {str(failure).strip()[:300].rstrip('.')}. {CHECK_FORMAT}"
+        ) from None

@@ -1,0 +1,1 @@
+"""Files in this process, through pyarrow."""
