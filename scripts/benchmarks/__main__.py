@@ -13,6 +13,7 @@ SUITES = (
     "local",
     "algorithms",
     "spark",
+    "command",
     "cold",
     "untuned",
     "answers",

@@ -6,20 +6,16 @@ import numpy as np
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyspark.sql import functions as F
-from seqmine_spark.search.solver import solve
 
 import seqmine_spark as sm
 from benchmarks.bench import row, table, target, timed
 from benchmarks.scale import worker_memory
 from benchmarks.sessions import as_sequences, session, with_patience, write
 from benchmarks.spark import warm_up
-from seqmine_spark.analysis.utility import in_units, utility_batches
+from seqmine_spark.executors.local import LocalExecutor
+from seqmine_spark.executors.source import TableSource
 from seqmine_spark.ingest.building import Events, build
-from seqmine_spark.model.census import Census
-from seqmine_spark.options import Query
-from seqmine_spark.search.measure import UNITS, Measure
-from seqmine_spark.search.problem import Problem
-from seqmine_spark.search.reach import Reach
+from seqmine_spark.io.frames import as_table
 
 # (data, min_utility, max_length). Items get prices from 1 to 10, and events quantities from 1 to 5.
 UTILITIES = [
@@ -169,14 +165,17 @@ def utility(bench):
             utilities=worths.astype(float),
         )
 
-        def mine(events=events, least=least, longest=longest):
-            block, measure = in_units(build(events, None, False).block), Measure(least * UNITS, 0)
-            problem = Problem.of(
-                Query(min_count=1, max_length=longest), Reach(), measure.floor, Census.of(block), measure
+        priced = log.set_column(log.column_names.index("item"), "item", events.items).append_column(
+            "worth", [worths]
+        )
+
+        def mine(priced=priced, least=least, longest=longest):
+            source = TableSource(priced)
+            source.executor = LocalExecutor(threads=1)
+            result = sm.from_events(source, utility_col="worth").high_utility(
+                min_utility=least, max_length=longest
             )
-            return sum(
-                solve(block, problem, lambda tree: sum(map(len, utility_batches(tree, problem.items))), 1)
-            )
+            return len(as_table(result))
 
         seconds, patterns = timed(mine, runs=2)
         rival, theirs = bench.rivals.uspan(

@@ -1,4 +1,4 @@
-"""The digests of the workloads with limits, kinds and raw files, through the command."""
+"""The digest of every workload, through the command on both engines."""
 
 import contextlib
 import io
@@ -10,21 +10,25 @@ from seqmine_spark.cli import main
 
 
 def command(name, **options):
-    """Run a command in this process, on the session that is there."""
+    """Run a command in this process."""
     with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
         main([name, *flags(options)])
 
 
 def run(bench):
-    table("Answers, through the command in a running session", "workload", "patterns", "digest", "seconds")
+    table("Answers, through the command", "workload", "patterns", "local", "seconds", "spark", "seconds")
     with session():
-        for workload in bench.workloads("limits", "concise", "raw"):
-            shutil.rmtree(bench.output, ignore_errors=True)
+        for workload in bench.workloads("core", "limits", "concise", "raw", "scale"):
+            source = bench.path(workload) if "data" in workload else bench.clicks(10_000_000)
             options = {
-                "input": bench.path(workload),
+                "input": source,
                 "output": bench.output,
                 **workload.get("events", {}),
                 **workload["query"],
             }
-            seconds, _ = timed(lambda options=options: command("patterns", **options))
-            row(workload["name"], workload["patterns"], bench.digest_matches(workload), seconds)
+            cells = []
+            for engine in ("local", "spark"):
+                shutil.rmtree(bench.output, ignore_errors=True)
+                seconds, _ = timed(lambda asked=options | {"engine": engine}: command("patterns", **asked))
+                cells += [bench.digest_matches(workload), seconds]
+            row(workload["name"], workload["patterns"], *cells)
