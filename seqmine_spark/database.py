@@ -9,7 +9,7 @@ from seqmine_spark.analysis import contrast, features, matching, patterns, predi
 from seqmine_spark.analysis.given import given_tables
 from seqmine_spark.errors import OptionError, SeqmineError
 from seqmine_spark.executors.source import as_tables
-from seqmine_spark.ingest.events import UTILITY
+from seqmine_spark.ingest.layout import UTILITY
 from seqmine_spark.ingest.stepping import Stepping
 from seqmine_spark.io.frames import given_source
 from seqmine_spark.model.schemas import origin_of
@@ -26,8 +26,8 @@ from seqmine_spark.options import (
 )
 from seqmine_spark.options.signatures import INHERITED, Frame, Inherited, Items, Number, Size, Span, takes
 from seqmine_spark.plan.snapshot import Snapshot, Summary
+from seqmine_spark.search.constraints import Constraints
 from seqmine_spark.search.filters import filter_items
-from seqmine_spark.search.reach import Reach
 
 if TYPE_CHECKING:
     from seqmine_spark.analysis.verify import Verification
@@ -349,7 +349,7 @@ class SequenceDatabase:
     def _checked(self, group: type[Asked], typed: Mapping[str, Any]) -> Asked:
         """Refuse, before any data is read, options that do not suit the types of the columns."""
         options = group.among(typed)
-        Reach.of(options, self._open.axis.scale)
+        Constraints.of(options, self._open.axis.scale)
         if isinstance(options, Scope):
             filter_items(options, self._open.layout.item_type)
         return options

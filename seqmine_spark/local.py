@@ -8,15 +8,15 @@ from typing import Any
 import pyarrow as pa
 
 from seqmine_spark.analysis import patterns as question
-from seqmine_spark.executors.local import LocalExecutor
+from seqmine_spark.executors.in_process import LocalExecutor
 from seqmine_spark.ingest.lists import read_lists
 from seqmine_spark.io.frames import as_table
 from seqmine_spark.model.results import LENGTH, SUPPORT
 from seqmine_spark.options import Options, Query, StepOptions, option, values
 from seqmine_spark.options.signatures import Items, Number, Size, Span, takes
 from seqmine_spark.plan.snapshot import Snapshot
+from seqmine_spark.search.constraints import reads_time
 from seqmine_spark.search.problem import BYTES_PER_EVENT
-from seqmine_spark.search.reach import reads_time
 
 
 @dataclass(frozen=True, kw_only=True)

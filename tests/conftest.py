@@ -79,4 +79,4 @@ def engine(request):
 
 @pytest.fixture
 def rows_in_a_shard(monkeypatch):
-    return lambda rows: monkeypatch.setattr("seqmine_spark.executors.base.ROWS_IN_A_SHARD", rows)
+    return lambda rows: monkeypatch.setattr("seqmine_spark.executors.interface.ROWS_IN_A_SHARD", rows)

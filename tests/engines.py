@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark.sql import Row
 
-from seqmine_spark.executors.local import LocalExecutor
+from seqmine_spark.executors.in_process import LocalExecutor
 from seqmine_spark.executors.spark.executor import SparkExecutor
 from seqmine_spark.io.engines import open_source
 from seqmine_spark.io.options import InputOptions

@@ -1,16 +1,16 @@
-"""Whatever the shape of the log, a worker's memory stays within task_memory and its fixed start."""
+"""Whatever the shape of the log, a task's memory stays within task_memory and its fixed start."""
 
-import contextlib
+import ctypes
 import re
 import sys
 from pathlib import Path
 
-import psutil
-import pyarrow.parquet as pq
+import pyarrow as pa
 import pytest
-from pyspark.sql import functions as F
 
 import seqmine_spark as sm
+from seqmine_spark.executors.in_process import LocalExecutor
+from seqmine_spark.executors.source import TableSource
 from seqmine_spark.kernels.runtime import cache
 from tests.awkward import SHAPES
 
@@ -36,8 +36,8 @@ QUESTIONS = [
 ]
 
 
-def ask(db, question, shape, spark):
-    """Ask through the public API, and count the rows of the answer."""
+def ask(db, question, shape):
+    """Counts the rows of the answer as they come."""
     query = shape.query | {"task_memory": TASK_MEMORY}
     limits = {name: query[name] for name in ("max_step", "task_memory") if name in query}
     # Without a kind, only a limit keeps a shared run's patterns few.
@@ -53,53 +53,42 @@ def ask(db, question, shape, spark):
     elif question == "high_utility":
         answer = db.high_utility(top_k=5, max_length=2, **limits)
     elif question == "predict":
-        rules = [(pattern, pattern[0], 1 / (1 + place), 1) for place, pattern in enumerate(shape.given)]
-        schema = "antecedent array<array<string>>, consequent array<string>, confidence double, support long"
-        answer = db.predict(spark.createDataFrame(rules, schema), **limits)
+        rules = [
+            {"antecedent": pattern, "consequent": pattern[0], "confidence": 1 / (1 + place), "support": 1}
+            for place, pattern in enumerate(shape.given)
+        ]
+        answer = db.predict(pa.Table.from_pylist(rules), **limits)
     else:
         answer = getattr(db, question)(shape.given, **limits)
-    return answer.select(F.count("*")).first()[0]
+    return sum(answer.batches.map(len).collect())
 
 
-def workers():
-    found = []
-    for child in psutil.Process().children(recursive=True):
-        with contextlib.suppress(psutil.Error):
-            if "pyspark.daemon" in child.cmdline():
-                found.append(Path(f"/proc/{child.pid}"))
-    return found
-
-
-def highest_peak():
-    peaks = []
-    for worker in workers():
-        with contextlib.suppress(OSError, TypeError):  # it has just ended
-            peaks.append(int(re.search(r"VmHWM:\s+(\d+)", (worker / "status").read_text())[1]) << 10)
-    return max(peaks)
+def peak():
+    return int(re.search(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())[1]) << 10
 
 
 def growth(work):
-    """How far the work lifts a worker's memory above where the largest of them starts."""
-    for worker in workers():
-        with contextlib.suppress(OSError):
-            (worker / "clear_refs").write_text("5")  # the peak starts again from here
-    start, compiled = highest_peak(), set(cache._folder().iterdir())
+    """How far the work lifts this process's memory."""
+    pa.default_memory_pool().release_unused()
+    ctypes.CDLL(None).malloc_trim(0)
+    Path("/proc/self/clear_refs").write_text("5")  # the peak starts again from here
+    start, compiled = peak(), set(cache._folder().iterdir())
     work()
     # Compiling a kernel belongs to the fixed start.
-    return highest_peak() - start if compiled == set(cache._folder().iterdir()) else growth(work)
+    return peak() - start if compiled == set(cache._folder().iterdir()) else growth(work)
 
 
 @pytest.fixture(scope="module", params=SHAPES)
-def case(request, spark, tmp_path_factory):
-    shape, path = SHAPES[request.param](), tmp_path_factory.mktemp("awkward") / "events.parquet"
-    pq.write_table(shape.events, path)
-    columns = {f"{name}_col": name for name in shape.events.column_names}
-    db = sm.from_events(spark.read.parquet(str(path)), **columns)
-    db.patterns(min_count=1, max_length=1).count()  # reads the log, and starts the workers
-    return db, shape
+def case(request):
+    shape = SHAPES[request.param]()
+    source = TableSource(shape.events)
+    source.executor = LocalExecutor(threads=1)  # one task at a time, as in a worker of Spark's
+    with sm.from_events(source, **{f"{name}_col": name for name in shape.events.column_names}) as db:
+        assert db.summary.sequences
+        yield db, shape
 
 
 @pytest.mark.parametrize("question", QUESTIONS)
-def test_a_worker_stays_within_task_memory(case, question, spark):
+def test_a_task_stays_within_task_memory(case, question):
     db, shape = case
-    assert growth(lambda: ask(db, question, shape, spark)) < TASK_MEMORY + BUFFERS
+    assert growth(lambda: ask(db, question, shape)) < TASK_MEMORY + BUFFERS

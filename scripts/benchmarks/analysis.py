@@ -12,7 +12,7 @@ from benchmarks.bench import row, table, target, timed
 from benchmarks.scale import worker_memory
 from benchmarks.sessions import as_sequences, session, with_patience, write
 from benchmarks.spark import warm_up
-from seqmine_spark.executors.local import LocalExecutor
+from seqmine_spark.executors.in_process import LocalExecutor
 from seqmine_spark.executors.source import TableSource
 from seqmine_spark.ingest.building import Events, build
 from seqmine_spark.io.frames import as_table

@@ -10,14 +10,14 @@ from benchmarks.bench import row, table, target, timed
 from benchmarks.sessions import session
 from benchmarks.untuned import generated
 from seqmine_spark.ingest.lists import read_lists
-from seqmine_spark.model.census import Census
+from seqmine_spark.model.item_counts import ItemCounts
 from seqmine_spark.model.results import pattern_batches
 from seqmine_spark.model.tree import Tree
 from seqmine_spark.options import Query, StepOptions
 from seqmine_spark.search.balance import plan
+from seqmine_spark.search.constraints import Constraints
 from seqmine_spark.search.modes import prepare
 from seqmine_spark.search.problem import Problem
-from seqmine_spark.search.reach import Reach
 from seqmine_spark.search.runner import Search
 
 CORES = 64
@@ -26,7 +26,7 @@ MOST_COUNTED = 2_000_000
 
 def prepared(sequences, count):
     block, _ = read_lists(sequences, None, StepOptions(), timed=False)
-    problem = Problem.of(Query(min_count=count), Reach(), count, Census.of(block))
+    problem = Problem.of(Query(min_count=count), Constraints(), count, ItemCounts.of(block))
     index, mode = prepare(problem.restrict(block), problem)
     return index, problem, mode
 
@@ -48,13 +48,13 @@ def balance(bench):
         index, problem, mode = prepared(sequences, count)
         search = Search(index, problem, mode)
 
-        def task(guide, search=search, items=problem.items):
-            batches = [batch for tree in search.batches(guide) for batch in pattern_batches(tree, items, 1)]
+        def task(trie, search=search, items=problem.items):
+            batches = [batch for tree in search.batches(trie) for batch in pattern_batches(tree, items, 1)]
             if batches:
                 pq.write_table(pa.Table.from_batches(batches), pa.BufferOutputStream())
 
-        guides = plan(index, problem, mode, Tree.of_items(len(problem.items)), CORES)
-        shares = [1000 * timed(lambda guide=guide: task(guide), runs=3)[0] for guide in guides]
+        tries = plan(index, problem, mode, Tree.of_items(len(problem.items)), CORES)
+        shares = [1000 * timed(lambda trie=trie: task(trie), runs=3)[0] for trie in tries]
         shares += [0.0] * (CORES - len(shares))
         ratios.append(max(shares) / statistics.mean(shares))
         row(name, statistics.mean(shares), max(shares), ratios[-1])

@@ -1,13 +1,12 @@
 """Which patterns set one group of sequences apart from the rest, and how surely."""
 
-import dataclasses
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from seqmine_spark.analysis.schemas import no_patterns, pattern_field
+from seqmine_spark.analysis.fields import no_patterns, pattern_field
 from seqmine_spark.errors import InputError, TooManyPatternsError
 from seqmine_spark.executors.source import Result
 from seqmine_spark.ingest.shards import Shard
@@ -106,12 +105,12 @@ def _is_target(shard: Shard, target: object) -> Array:
 
 
 def _labelled(shard: Shard, target: object) -> Block:
-    return dataclasses.replace(shard.block, keys=_is_target(shard, target).astype(np.uint64)[:, None])
+    return shard.block.tallying({TARGET_SUPPORT: _is_target(shard, target)})
 
 
 def _splits(tree: Tree, rows: Array, targets: int) -> Array:
     """Each pattern's support and target support as one number. Equal splits have equal statistics."""
-    splits: Array = tree.nodes["support"][rows] * (targets + 1) + tree.tallies[rows, :1].ravel().astype(
+    splits: Array = tree.nodes["score"][rows] * (targets + 1) + tree.tally(TARGET_SUPPORT)[rows].astype(
         np.int64
     )
     return splits

@@ -17,8 +17,8 @@ from seqmine_spark.model.results import PATTERN
 from seqmine_spark.model.schemas import VECTOR, noted
 from seqmine_spark.options import Matching
 from seqmine_spark.plan.snapshot import Snapshot
+from seqmine_spark.search.constraints import Constraints
 from seqmine_spark.search.matches import Matcher
-from seqmine_spark.search.reach import Reach
 
 FEATURES, INDEX = "features", "index"
 MAX_FEATURES = 1_000_000
@@ -33,8 +33,8 @@ def features(snapshot: Snapshot, patterns: Source, options: Matching) -> Result:
     )
     if table is None:
         raise InputError("There are no patterns, so there would be no features. Give at least one.")
-    reach, given = (
-        Reach.of(options, snapshot.scale),
+    constraints, given = (
+        Constraints.of(options, snapshot.scale),
         Given.of([as_block(table[PATTERN])]),
     )
     index_of, names = _numbered(given, table[INDEX] if INDEX in table.column_names else None)
@@ -48,7 +48,7 @@ def features(snapshot: Snapshot, patterns: Source, options: Matching) -> Result:
 
     def batches(shard: Shard) -> Iterator[pa.RecordBatch]:
         for ids, block in shard.split(options.task_memory, most_sequences=max(1, _CELLS_AT_A_TIME // size)):
-            for part, found in _holders(block, given, reach, options.task_memory):
+            for part, found in _holders(block, given, constraints, options.task_memory):
                 vectors = _vectors(found, part.stop - part.start, index_of, size)
                 table = pa.table([*ids[part].columns, vectors], columns)
                 yield from table.to_batches(max(1, _ONES_IN_A_BATCH // size))
@@ -57,8 +57,8 @@ def features(snapshot: Snapshot, patterns: Source, options: Matching) -> Result:
 
 
 def _numbered(given: Given, indices: pa.ChunkedArray | None) -> tuple[Array, dict[int, str]]:
-    """The index of each node of the guide, and the name at each index."""
-    tree = given.guide.tree
+    """The index of each node of the trie, and the name at each index."""
+    tree = given.trie.tree
     nodes, patterns = tree.reported, as_lists(tree.spell(tree.reported, given.items)).to_pylist()
     index_of = np.full(len(tree), MAX_FEATURES)
     if indices is None:
@@ -76,14 +76,14 @@ def _numbered(given: Given, indices: pa.ChunkedArray | None) -> tuple[Array, dic
 
 
 def _holders(
-    block: Block, given: Given, reach: Reach, task_memory: int
+    block: Block, given: Given, constraints: Constraints, task_memory: int
 ) -> Iterator[tuple[slice, list[tuple[int, Array]]]]:
     """Parts of the block, with each node's sequences in them. A part with too many to hold is halved."""
     start, rows = 0, len(block)
     while start < len(block):
         part, found, ones = slice(start, min(start + rows, len(block))), [], 0
         taken = block if rows == len(block) else block.take(part)
-        for each in Matcher(taken, given.items, reach, task_memory).each(given.guide):
+        for each in Matcher(taken, given.items, constraints, task_memory).each(given.trie):
             found.append((each.node, each.sequences))
             ones += len(each.sequences)
             if ones * _BYTES_PER_ONE > task_memory and rows > 1:

@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from seqmine_spark.errors import InputError
-from seqmine_spark.executors.base import Distributed, Executor
+from seqmine_spark.executors.interface import Distributed, Executor
 from seqmine_spark.executors.source import Source
+from seqmine_spark.ingest.cleaning import as_array
 from seqmine_spark.ingest.lists import read_lists
-from seqmine_spark.ingest.values import as_array
 from seqmine_spark.kernels.runtime.jit import Array
 from seqmine_spark.model.arrays import groups as groups_of
 from seqmine_spark.model.arrays import offsets_of
@@ -23,7 +23,7 @@ from seqmine_spark.model.tree import Tree
 from seqmine_spark.model.types import canonical, innermost, type_name
 from seqmine_spark.options import StepOptions
 from seqmine_spark.plan.snapshot import Snapshot
-from seqmine_spark.search.guide import Guide
+from seqmine_spark.search.trie import Trie
 from seqmine_spark.stages import stage
 
 PATTERNS_IN_A_GROUP = 300_000
@@ -33,9 +33,9 @@ _FAMILIES = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.
 
 
 class Given(NamedTuple):
-    """Distinct patterns as a guide over their own items."""
+    """Distinct patterns as a trie over their own items."""
 
-    guide: Guide
+    trie: Trie
     items: pa.Array
     nodes: Array
     """The node of each pattern as it was listed."""
@@ -45,8 +45,8 @@ class Given(NamedTuple):
         used = (block.items.filter(block.counted[0]["events"] > 0) for block in blocks)
         items = pc.unique(pa.concat_arrays(list(used))).sort()
         paths = Tree.spelling(Block.concatenate([block.over(items) for block in blocks]))
-        guide, places = Guide.placing(paths)
-        return Given(guide, items, places[paths.reported])
+        trie, places = Trie.placing(paths)
+        return Given(trie, items, places[paths.reported])
 
 
 def as_block(patterns: pa.Array | pa.ChunkedArray) -> Block:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
+from seqmine_spark.analysis.fields import BY_SUPPORT, pattern_field, pattern_schema
 from seqmine_spark.analysis.given import Given, given_groups
-from seqmine_spark.analysis.schemas import BY_SUPPORT, pattern_field, pattern_schema
 from seqmine_spark.executors.source import Result, Source
 from seqmine_spark.ingest.shards import Shard
 from seqmine_spark.ingest.ticks import TimeAxis
@@ -18,10 +18,10 @@ from seqmine_spark.model.tree import BYTES_IN_A_BATCH
 from seqmine_spark.options import Matching
 from seqmine_spark.plan.snapshot import Snapshot
 from seqmine_spark.plan.summing import count_each
+from seqmine_spark.search.constraints import Constraints
 from seqmine_spark.search.counting import count_given
 from seqmine_spark.search.matches import Matcher
 from seqmine_spark.search.problem import BYTES_PER_EVENT
-from seqmine_spark.search.reach import Reach
 
 TIMES = "times"
 _ROWS_IN_A_BATCH = 1 << 16
@@ -29,43 +29,46 @@ _BYTES_PER_END = 8
 
 
 def support(snapshot: Snapshot, patterns: Source, options: Matching) -> Result:
-    reach, sequences = Reach.of(options, snapshot.scale), snapshot.sequences
+    constraints, sequences = Constraints.of(options, snapshot.scale), snapshot.sequences
     groups, size = given_groups(snapshot, patterns)
     counted = count_each(
         snapshot.shards,
         len(snapshot.facts),
         groups,
         size,
-        lambda shard, given: count_given(shard.block, given.guide, given.items, reach, options.task_memory),
-        lambda given: given.guide.tree,
+        lambda shard, given: count_given(
+            shard.block, given.trie, given.items, constraints, options.task_memory
+        ),
+        lambda given: given.trie.tree,
     )
     batches = counted.flat_map(lambda pair: pattern_batches(pair[1], pair[0].items, sequences))
     return Result(batches, pattern_schema(snapshot, options), BY_SUPPORT)
 
 
 def match(snapshot: Snapshot, patterns: Source, options: Matching) -> Result:
-    reach, axis = Reach.of(options, snapshot.scale), snapshot.axis
+    constraints, axis = Constraints.of(options, snapshot.scale), snapshot.axis
     schema = pa.schema([*snapshot.id_fields, pattern_field(snapshot, options), (TIMES, pa.list_(axis.type))])
     pairs, names = snapshot.shards.pairs(given_groups(snapshot, patterns)[0]), schema.names
     return Result(
-        pairs.flat_map(lambda pair: _match_batches(pair[0], pair[1][1], reach, axis, options, names)), schema
+        pairs.flat_map(lambda pair: _match_batches(pair[0], pair[1][1], constraints, axis, options, names)),
+        schema,
     )
 
 
 def _match_batches(
-    shard: Shard, given: Given, reach: Reach, axis: TimeAxis, options: Matching, names: list[str]
+    shard: Shard, given: Given, constraints: Constraints, axis: TimeAxis, options: Matching, names: list[str]
 ) -> Iterator[pa.RecordBatch]:
     # A match needs the ends of every shorter pattern, so longer patterns leave room for fewer events.
-    memory = options.task_memory * BYTES_PER_EVENT // (BYTES_PER_EVENT + _BYTES_PER_END * given.guide.longest)
-    row_bytes = given.guide.tree.spelt_bytes(given.items) + shard.ids.nbytes // max(len(shard.ids), 1)
+    memory = options.task_memory * BYTES_PER_EVENT // (BYTES_PER_EVENT + _BYTES_PER_END * given.trie.longest)
+    row_bytes = given.trie.tree.spelt_bytes(given.items) + shard.ids.nbytes // max(len(shard.ids), 1)
     for ids, block in shard.split(max(memory, BYTES_PER_EVENT)):
-        matcher = Matcher(block, given.items, reach, options.task_memory)
+        matcher = Matcher(block, given.items, constraints, options.task_memory)
         assert matcher.block.first_times is not None
         found = _in_pieces(matcher, given, row_bytes)
         for portion in bundled(found, lambda each: len(each[1]) * int(row_bytes[each[0]]), BYTES_IN_A_BATCH):
             nodes, sequences, steps = zip(*portion, strict=True)
             repeats = [len(each) for each in sequences]
-            patterns = as_lists(given.guide.tree.spell(np.array(nodes), given.items))
+            patterns = as_lists(given.trie.tree.spell(np.array(nodes), given.items))
             sizes = np.repeat([each.shape[1] for each in steps], repeats)
             times = matcher.block.first_times[np.concatenate([each.ravel() for each in steps])]
             columns = [
@@ -78,7 +81,7 @@ def _match_batches(
 
 def _in_pieces(matcher: Matcher, given: Given, row_bytes: Array) -> Iterator[tuple[int, Array, Array]]:
     """A node, some sequences that hold it, and the steps of their matches: no more than fill a batch."""
-    for each in matcher.each(given.guide, for_steps=True):
+    for each in matcher.each(given.trie, for_steps=True):
         steps, rows = matcher.steps(each), max(1, BYTES_IN_A_BATCH // int(row_bytes[each.node]))
         for start in range(0, len(steps), rows):
             yield each.node, each.sequences[start : start + rows], steps[start : start + rows]

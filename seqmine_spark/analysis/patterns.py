@@ -1,6 +1,6 @@
 """The frequent patterns."""
 
-from seqmine_spark.analysis.schemas import BY_SUPPORT, no_patterns, pattern_schema
+from seqmine_spark.analysis.fields import BY_SUPPORT, no_patterns, pattern_schema
 from seqmine_spark.executors.source import Result
 from seqmine_spark.model.results import pattern_batches
 from seqmine_spark.options import Query

@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from seqmine_spark.analysis.fields import pattern_field
 from seqmine_spark.analysis.given import Given, as_block, given_tables, nested, one_table
 from seqmine_spark.analysis.rules import CONFIDENCE
-from seqmine_spark.analysis.schemas import pattern_field
 from seqmine_spark.errors import InputError
 from seqmine_spark.executors.source import Result, Source
 from seqmine_spark.ingest.shards import Shard
@@ -19,8 +19,8 @@ from seqmine_spark.model.results import ANTECEDENT, CONSEQUENT, SUPPORT
 from seqmine_spark.model.tree import BYTES_IN_A_BATCH
 from seqmine_spark.options import Prediction
 from seqmine_spark.plan.snapshot import Snapshot
+from seqmine_spark.search.constraints import Constraints
 from seqmine_spark.search.firing import Rules, best_firing
-from seqmine_spark.search.reach import Reach
 
 RANK = "rank"
 MAX_RULES = 2_000_000
@@ -33,14 +33,18 @@ def predict(snapshot: Snapshot, given: Source, options: Prediction) -> Result:
     tables = given_tables(given, [ANTECEDENT, CONSEQUENT, CONFIDENCE, SUPPORT], snapshot.item_type)
     if (table := one_table(tables, MAX_RULES, "rules")) is None:
         return Result(snapshot.shards.flat_map(lambda _: []), schema)
-    (rules, confidences), reach, names = ranked(table), Reach.of(options, snapshot.scale), schema.names
+    (rules, confidences), constraints, names = (
+        ranked(table),
+        Constraints.of(options, snapshot.scale),
+        schema.names,
+    )
     top_n = min(options.top_n, len(np.unique(rules.consequents)))
 
     def batches(shard: Shard) -> Iterator[pa.RecordBatch]:
         side_bytes = rules.sides.spelt_bytes(rules.items)
         rule_bytes = side_bytes[rules.antecedents] + side_bytes[rules.consequents]
         for ids, block in shard.split(options.task_memory, max(1, _CHOICES_AT_A_TIME // top_n)):
-            found = best_firing(block, rules, reach, top_n, options.task_memory)
+            found = best_firing(block, rules, constraints, top_n, options.task_memory)
             for part in slices(rule_bytes[found[2]], BYTES_IN_A_BATCH):
                 sequences, ranks, best = (column[part] for column in found)
                 columns = [
@@ -59,7 +63,7 @@ def ranked(table: pa.Table) -> tuple[Rules, Array]:
     if table[CONFIDENCE].null_count or table[SUPPORT].null_count:
         raise InputError("A rule has no confidence or no support. Filter such rows out.")
     given = Given.of([as_block(table[ANTECEDENT]), as_block(nested(table[CONSEQUENT]))])
-    tree, (antecedents, consequents) = given.guide.tree, np.split(given.nodes, 2)
+    tree, (antecedents, consequents) = given.trie.tree, np.split(given.nodes, 2)
     places = tree.item_order()
     keys = pa.table(
         [table[CONFIDENCE], table[SUPPORT], places[consequents], places[antecedents]], list("csqp")

@@ -11,13 +11,13 @@ import pyarrow as pa
 
 from seqmine_spark.kernels.runtime.jit import Array
 from seqmine_spark.model.block import Block
-from seqmine_spark.model.census import Census
+from seqmine_spark.model.item_counts import ItemCounts
 from seqmine_spark.options import Query, Scope
 from seqmine_spark.plan.snapshot import Snapshot, largest
+from seqmine_spark.search.constraints import Constraints
 from seqmine_spark.search.estimate import estimate, thinned
 from seqmine_spark.search.modes import prepare
 from seqmine_spark.search.problem import Problem
-from seqmine_spark.search.reach import Reach
 from seqmine_spark.stages import stage
 
 _FRACTIONS = [Decimal(digit).scaleb(-places) for places in range(1, 10) for digit in (5, 2, 1)]
@@ -56,7 +56,7 @@ class Profile:
 
 
 def profile(snapshot: Snapshot, scope: Scope) -> Profile:
-    summary, reach = snapshot.summary, Reach.of(scope, snapshot.scale)
+    summary, constraints = snapshot.summary, Constraints.of(scope, snapshot.scale)
     statistics: dict[str, int | float] = {
         "sequences": summary.sequences,
         "events": summary.events,
@@ -66,7 +66,7 @@ def profile(snapshot: Snapshot, scope: Scope) -> Profile:
         return Profile(statistics, [])
     with stage("profile"):
         shapes = snapshot.shards.map(lambda shard: _shape(shard.block)).collect()
-        rungs = _climbed(snapshot, scope, reach)
+        rungs = _climbed(snapshot, scope, constraints)
     lengths, counts = (np.concatenate(column) for column in zip(*(shape[0] for shape in shapes), strict=True))
     order = np.argsort(lengths)
     below = np.cumsum(counts[order])
@@ -77,14 +77,15 @@ def profile(snapshot: Snapshot, scope: Scope) -> Profile:
     return Profile(statistics, rungs)
 
 
-def _climbed(snapshot: Snapshot, scope: Scope, reach: Reach) -> list[Rung]:
+def _climbed(snapshot: Snapshot, scope: Scope, constraints: Constraints) -> list[Rung]:
     """Down from half of the sequences, until the count passes `max_patterns` or the sample runs out."""
     sample, sequences = largest(snapshot.facts), snapshot.sequences
     queries = _queries(scope, sequences, sample.sequences / sequences)
     tasks = min(snapshot.executor.cores, _MOST_TASKS, math.ceil(sample.events / _EVENTS_FOR_A_TASK))
     copies = snapshot.sample.flat_map(lambda shard: ((task, shard.block) for task in range(tasks)))
     parts = copies.group(
-        tasks, lambda task, blocks: list(_estimates(next(blocks), queries[task::tasks], reach, sequences))
+        tasks,
+        lambda task, blocks: list(_estimates(next(blocks), queries[task::tasks], constraints, sequences)),
     ).collect()
     rungs = []
     for rung, is_last in sorted(itertools.chain(*parts), key=lambda each: -each[0].min_count):
@@ -104,14 +105,14 @@ def _queries(scope: Scope, sequences: int, share: float) -> list[Query]:
 
 
 def _estimates(
-    sample: Block, queries: list[Query], reach: Reach, sequences: int
+    sample: Block, queries: list[Query], constraints: Constraints, sequences: int
 ) -> Iterator[tuple[Rung, bool]]:
     """Each query's rung, and whether it passes `max_patterns`, which ends them."""
-    census, share = Census.of(sample), len(sample) / sequences
+    item_counts, share = ItemCounts.of(sample), len(sample) / sequences
     size = float(np.clip(_SAMPLED_EVENTS / len(sample.codes), *_SAMPLE_SIZES))
     for query in queries:
         threshold = query.threshold(sequences)
-        problem = Problem.of(query, reach, math.ceil(threshold * share), census)
+        problem = Problem.of(query, constraints, math.ceil(threshold * share), item_counts)
         index, mode = prepare(problem.restrict(sample), problem)
         if len(sample.codes) > _EVENTS_WORTH_THINNING:
             index, problem, _ = thinned(index, problem, _THINNED_THRESHOLD)

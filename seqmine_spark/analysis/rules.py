@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from seqmine_spark.analysis.fields import SUPPORTS, no_patterns, pattern_field
 from seqmine_spark.analysis.given import PATTERNS_IN_A_GROUP
-from seqmine_spark.analysis.schemas import SUPPORTS, no_patterns, pattern_field
-from seqmine_spark.executors.base import Distributed
+from seqmine_spark.executors.interface import Distributed
 from seqmine_spark.executors.source import Result
 from seqmine_spark.kernels.runtime.jit import Array
 from seqmine_spark.model.arrays import bundled, slices
@@ -20,9 +20,9 @@ from seqmine_spark.options import RuleQuery
 from seqmine_spark.plan.job import Found, Job
 from seqmine_spark.plan.snapshot import Snapshot
 from seqmine_spark.plan.summing import count_each, reads_subjects_once
+from seqmine_spark.search.constraints import Constraints
 from seqmine_spark.search.counting import count_given
-from seqmine_spark.search.guide import Guide
-from seqmine_spark.search.reach import Reach
+from seqmine_spark.search.trie import Trie
 
 CONFIDENCE, LIFT = "confidence", "lift"
 _NO_RULES = "There is no rule. Lower the threshold or min_confidence, or loosen the limits and filters."
@@ -31,7 +31,7 @@ _NO_RULES = "There is no rule. Lower the threshold or min_confidence, or loosen 
 class _Rules(NamedTuple):
     """For each rule, its support and the nodes of its two sides in `sides`."""
 
-    sides: Guide
+    sides: Trie
     antecedents: Array
     consequents: Array
     supports: Array
@@ -40,14 +40,14 @@ class _Rules(NamedTuple):
 def rules(snapshot: Snapshot, query: RuleQuery) -> Result:
     """Both sides are counted afresh, on all the data: a filter may have kept them out of the search."""
     found = Job(snapshot, query).find()
-    items, sequences, reach = found.items, snapshot.sequences, Reach.of(query, snapshot.scale)
+    items, sequences, constraints = found.items, snapshot.sequences, Constraints.of(query, snapshot.scale)
     split, groups = _grouped(snapshot, found)
     counted = count_each(
         snapshot.shards,
         len(snapshot.facts),
         split,
         groups,
-        lambda shard, rules: count_given(shard.block, rules.sides, items, reach, query.task_memory),
+        lambda shard, rules: count_given(shard.block, rules.sides, items, constraints, query.task_memory),
         lambda rules: rules.sides.tree,
     )
     antecedents = pattern_field(snapshot, query, ANTECEDENT, threshold=found.threshold, sequences=sequences)
@@ -82,19 +82,19 @@ def _split(tree: Tree) -> _Rules:
     is_antecedent = np.zeros(len(tree), bool)
     is_antecedent[antecedents] = True
     before, after = tree.only(np.flatnonzero(is_antecedent)), steps.only(rows)
-    sides, places = Guide.placing(Tree.concatenate([before, after]))
+    sides, places = Trie.placing(Tree.concatenate([before, after]))
     return _Rules(
         sides,
         places[before.reported][np.cumsum(is_antecedent)[antecedents] - 1],
         places[len(before) + after.reported],
-        tree.nodes["support"][rows],
+        tree.nodes["score"][rows],
     )
 
 
 def _batches(
     rules: _Rules, sides: Tree, items: pa.Array, sequences: int, query: RuleQuery
 ) -> Iterator[pa.RecordBatch]:
-    support_of = sides.nodes["support"]
+    support_of = sides.nodes["score"]
     confidences = rules.supports / support_of[rules.antecedents]
     kept = np.flatnonzero(confidences >= float(query.min_confidence))
     sizes = sides.spelt_bytes(items)

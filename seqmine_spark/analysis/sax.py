@@ -8,7 +8,7 @@ import pyarrow as pa
 from seqmine_spark.errors import OptionError, warn
 from seqmine_spark.executors.source import Result, Source
 from seqmine_spark.ingest.columns import Columns
-from seqmine_spark.ingest.events import ITEM, VALUE, Layout, find_ids, find_numbers
+from seqmine_spark.ingest.layout import ITEM, VALUE, Layout, find_ids, find_numbers
 from seqmine_spark.ingest.log import EventLog
 from seqmine_spark.ingest.scattering import Pile, piled
 from seqmine_spark.ingest.ticks import TimeAxis

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from seqmine_spark.analysis.schemas import pattern_field
+from seqmine_spark.analysis.fields import pattern_field
 from seqmine_spark.errors import InputError
 from seqmine_spark.executors.source import Result
 from seqmine_spark.ingest.shards import Shard
@@ -18,9 +18,9 @@ from seqmine_spark.model.tree import Tree
 from seqmine_spark.options import Query, Scope, UtilityQuery
 from seqmine_spark.plan.job import Job
 from seqmine_spark.plan.snapshot import Snapshot
+from seqmine_spark.search.constraints import Constraints
 from seqmine_spark.search.measure import UNITS, Measure, highest_worth
 from seqmine_spark.search.probes import from_outliers
-from seqmine_spark.search.reach import Reach
 from seqmine_spark.stages import stage
 
 UTILITY = "utility"
@@ -43,10 +43,10 @@ def high_utility(snapshot: Snapshot, asked: UtilityQuery) -> Result:
 
 
 def in_units(block: Block) -> Block:
-    """Utilities as whole numbers, whose sums do not depend on their order, and keys that tally support."""
+    """Utilities as whole numbers, whose sums do not depend on their order, and a tally for support."""
     assert block.utilities is not None
     units = np.rint(block.utilities * UNITS).astype(np.int64)
-    return dataclasses.replace(block, utilities=units, keys=np.ones((len(block), 1), np.uint64))
+    return dataclasses.replace(block, utilities=units, tallied={SUPPORT: np.ones(len(block), np.uint64)})
 
 
 def utility_batches(tree: Tree, items: pa.Array) -> Iterator[pa.RecordBatch]:
@@ -54,8 +54,8 @@ def utility_batches(tree: Tree, items: pa.Array) -> Iterator[pa.RecordBatch]:
         yield pa.RecordBatch.from_pydict(
             {
                 PATTERN: as_lists(tree.spell(rows, items)),
-                UTILITY: tree.nodes["support"][rows] / UNITS,
-                SUPPORT: tree.tallies[rows, 0].astype(np.int64),
+                UTILITY: tree.nodes["score"][rows] / UNITS,
+                SUPPORT: tree.tally(SUPPORT)[rows].astype(np.int64),
                 LENGTH: tree.nodes["length"][rows],
             }
         )
@@ -66,7 +66,7 @@ def _weigh(snapshot: Snapshot, query: Query) -> tuple[int, int]:
 
     Refuses utilities that cannot be mined.
     """
-    reach = Reach.of(query, snapshot.scale)
+    constraints = Constraints.of(query, snapshot.scale)
 
     def extremes(shard: Shard) -> tuple[float, float, int, int]:
         assert shard.block.utilities is not None
@@ -74,7 +74,7 @@ def _weigh(snapshot: Snapshot, query: Query) -> tuple[int, int]:
         if not (shard.least_utility >= 0 and total <= MAX_TOTAL_UTILITY):
             return shard.least_utility, total, 0, 0
         block = in_units(shard.block)
-        assured = from_outliers(block, query, reach) if query.top_k else 0
+        assured = from_outliers(block, query, constraints) if query.top_k else 0
         return shard.least_utility, total, highest_worth(block, query.max_length), assured
 
     with stage("weigh"):

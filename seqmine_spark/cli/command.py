@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from seqmine_spark.cli.flags import Sections
-from seqmine_spark.cli.options import Checked, RunOptions
 from seqmine_spark.cli.series import SeriesFlags, asks_for_sax
+from seqmine_spark.cli.settings import Checked, RunOptions
 from seqmine_spark.errors import OptionError
 from seqmine_spark.io.options import InputOptions, OutputOptions
 from seqmine_spark.options import EventOptions, Options, SequenceOptions
 
 if TYPE_CHECKING:
-    from seqmine_spark.cli.job import Job
+    from seqmine_spark.cli.run import Job
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def mining(
             raise OptionError("No place for the result. Give output (a folder) or output_table.")
         if checked[OutputOptions].output_format == "spmf" and not writes_spmf:
             raise OptionError(f"SPMF text cannot hold the result of {name}. Leave output_format out.")
-        from seqmine_spark.cli.job import run_job  # Numba and Arrow load only once the options are right
+        from seqmine_spark.cli.run import run_job  # Numba and Arrow load only once the options are right
 
         run_job(name, checked, action)
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from seqmine_spark.cli.command import mining
-from seqmine_spark.cli.options import GivenPatterns, GivenRules, VerifyOptions
 from seqmine_spark.cli.report import REPORT
+from seqmine_spark.cli.settings import GivenPatterns, GivenRules, VerifyOptions
 from seqmine_spark.io.options import OutputOptions
 from seqmine_spark.options import (
     ContrastQuery,
@@ -19,7 +19,7 @@ from seqmine_spark.options import (
 )
 
 if TYPE_CHECKING:
-    from seqmine_spark.cli.job import Job
+    from seqmine_spark.cli.run import Job
 
 
 def _patterns(job: Job) -> None:

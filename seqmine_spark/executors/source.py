@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from seqmine_spark.executors.base import Distributed, Executor
-from seqmine_spark.executors.local import LocalExecutor
+from seqmine_spark.executors.in_process import LocalExecutor
+from seqmine_spark.executors.interface import Distributed, Executor
 from seqmine_spark.model.arrays import bundled
 
 FieldPath = tuple[int, ...]

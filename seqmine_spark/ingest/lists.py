@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 
 from seqmine_spark.errors import InputError
 from seqmine_spark.ingest.building import Events, encode
+from seqmine_spark.ingest.cleaning import plain
 from seqmine_spark.ingest.stepping import Stepping
 from seqmine_spark.ingest.ticks import TimeAxis
-from seqmine_spark.ingest.values import plain
 from seqmine_spark.kernels.runtime.jit import Array
 from seqmine_spark.model.arrays import counted_from, offsets_of, owners
 from seqmine_spark.model.block import Block

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from seqmine_spark.executors.base import Distributed
+from seqmine_spark.executors.interface import Distributed
 from seqmine_spark.executors.source import ROW_BITS, Source
 from seqmine_spark.ingest.columns import Columns
-from seqmine_spark.ingest.events import ID, ROW, Layout
+from seqmine_spark.ingest.layout import ID, ROW, Layout
 from seqmine_spark.ingest.ticks import TimeAxis
 from seqmine_spark.ingest.time_text import Examples
 from seqmine_spark.ingest.times import TIME, Settling

@@ -3,8 +3,8 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from seqmine_spark.ingest.cleaning import plain
 from seqmine_spark.ingest.columns import holds
-from seqmine_spark.ingest.values import plain
 
 SPACE = " \t\r\n\N{NO-BREAK SPACE}"
 # Both Arrow and Python match these.

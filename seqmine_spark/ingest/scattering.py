@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 
 from seqmine_spark.errors import InputError
-from seqmine_spark.executors.base import Distributed
+from seqmine_spark.executors.interface import Distributed
 from seqmine_spark.ingest.building import encode
-from seqmine_spark.ingest.events import ID, ITEM, VALUE
+from seqmine_spark.ingest.cleaning import as_array, plain, pruned
+from seqmine_spark.ingest.layout import ID, ITEM, VALUE
 from seqmine_spark.ingest.times import TIME
-from seqmine_spark.ingest.values import as_array, plain, pruned
 from seqmine_spark.kernels.runtime.jit import Array
 from seqmine_spark.model.arrays import changes, groups, sort_order
 from seqmine_spark.model.hashing import spread

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from seqmine_spark.errors import InputError
 from seqmine_spark.ingest.building import Built, Events, encode
-from seqmine_spark.ingest.events import ITEM, LABEL, ROW, TIE, UTILITY
+from seqmine_spark.ingest.layout import ITEM, LABEL, ROW, TIE, UTILITY
 from seqmine_spark.ingest.scattering import Pile, id_text, named, ranks
 from seqmine_spark.ingest.stepping import Stepping
 from seqmine_spark.ingest.times import TIME

@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from seqmine_spark.errors import InputError
-from seqmine_spark.executors.base import Distributed
+from seqmine_spark.executors.interface import Distributed
 from seqmine_spark.executors.source import ComputedSource, Source
-from seqmine_spark.ingest.values import as_array, as_text, pruned
+from seqmine_spark.ingest.cleaning import as_array, as_text, pruned
 from seqmine_spark.kernels.runtime.jit import Array
 from seqmine_spark.model.arrays import changes, offsets_of, owners, run_offsets
 from seqmine_spark.model.results import PATTERN, SUPPORT

@@ -30,18 +30,16 @@ def spell(nodes: Array, rows: Array, codes: Array, step_offsets: Array, pattern_
 
 
 @kernel
-def merge_into(nodes: Array, tallies: Array, places: Array, merged: Array, merged_tallies: Array) -> None:
+def merge_into(nodes: Array, places: Array, merged: Array) -> None:
     """Copy each node to its place, and add up the reported ones. The last place is that of the root."""
     for place in range(len(merged)):
-        merged[place].reported, merged[place].support = False, 0
+        merged[place].reported, merged[place].score = False, 0
     for row in range(len(nodes)):
         node, target = nodes[row], merged[places[row]]
         target.parent, target.token, target.length = places[node.parent], node.token, node.length
         if node.reported:
             target.reported = True
-            target.support += node.support
-            for column in range(tallies.shape[1]):
-                merged_tallies[places[row], column] += tallies[row, column]
+            target.score += node.score
 
 
 @kernel

@@ -36,8 +36,8 @@ class Block:
     positions: Array | None = None
     """Where each step stood before others were dropped."""
     utilities: Array | None = None
-    keys: Array | None = None
-    """A row for each sequence, to be summed over the sequences that hold a pattern."""
+    tallied: dict[str, Array] = dataclasses.field(default_factory=dict)
+    """By name, a number for each sequence, to be summed over the sequences that hold a pattern."""
 
     def __len__(self) -> int:
         return len(self.sequence_offsets) - 1
@@ -90,7 +90,12 @@ class Block:
     def take(self, sequences: Array | slice) -> "Block":
         first, past = self.sequence_offsets[:-1][sequences], self.sequence_offsets[1:][sequences]
         taken = self._copy(self.items, np.arange(len(self.items), dtype=np.uint32), first, past)
-        return dataclasses.replace(taken, keys=None if self.keys is None else self.keys[sequences])
+        return dataclasses.replace(
+            taken, tallied={name: each[sequences] for name, each in self.tallied.items()}
+        )
+
+    def tallying(self, numbers: dict[str, Array]) -> "Block":
+        return dataclasses.replace(self, tallied=self.tallied | numbers)
 
     def split(self, events: int) -> Iterator["Block"]:
         """Blocks of about this many events each."""
@@ -119,7 +124,8 @@ class Block:
             np.concatenate([block.codes for block in blocks]),
             offsets_of(np.concatenate([np.diff(block.step_offsets) for block in blocks])),
             offsets_of(np.concatenate([np.diff(block.sequence_offsets) for block in blocks])),
-            **{name: joined(name) for name in (*_PER_STEP, "utilities", "keys")},
+            **{name: joined(name) for name in (*_PER_STEP, "utilities")},
+            tallied={name: np.concatenate([b.tallied[name] for b in blocks]) for name in blocks[0].tallied},
         )
 
     def _copy(self, items: pa.Array, new_code: Array, first: Array, past: Array) -> "Block":
@@ -145,5 +151,5 @@ class Block:
             sequence_offsets,
             **{name: None if (column := getattr(self, name)) is None else column[kept] for name in _PER_STEP},
             utilities=utilities,
-            keys=self.keys,
+            tallied=self.tallied,
         )

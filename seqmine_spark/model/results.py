@@ -13,7 +13,7 @@ ANTECEDENT, CONSEQUENT = "antecedent", "consequent"
 
 
 def pattern_batch(tree: Tree, rows: Array, items: pa.Array, sequences: int) -> pa.RecordBatch:
-    supports = tree.nodes["support"][rows]
+    supports = tree.nodes["score"][rows]
     return pa.RecordBatch.from_pydict(
         {
             PATTERN: as_lists(tree.spell(rows, items)),

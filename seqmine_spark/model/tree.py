@@ -1,7 +1,8 @@
 """Patterns as a tree: the form in which they are found, moved, merged and counted."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -41,22 +42,26 @@ class Tree:
     """
 
     nodes: Array
-    tallies: Array
-    """A row for each node: the sum of the keys of the sequences that hold it."""
+    tallies: dict[str, Array] = field(default_factory=dict)
+    """By name, for each node, the sum of what the sequences that hold it have in `Block.tallied`."""
 
     def __len__(self) -> int:
         return len(self.nodes)
 
-    def __getstate__(self) -> dict[str, Array]:
+    def __getstate__(self) -> dict[str, Any]:
         """Without the nodes' padding, which holds stray bytes: equal trees must pickle alike."""
         return vars(self) | {"nodes": repack_fields(self.nodes)}
 
-    def __setstate__(self, state: dict[str, Array]) -> None:
+    def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, nodes=state["nodes"].astype(NODE))
 
     @property
     def reported(self) -> Array:
         return np.flatnonzero(self.nodes["reported"])
+
+    def tally(self, name: str) -> Array:
+        """Zeros in a tree that no search has counted."""
+        return self.tallies[name] if name in self.tallies else np.zeros(len(self), np.uint64)
 
     @staticmethod
     def of(parents: Array, tokens: Array, lengths: Array, reported: Array | bool) -> "Tree":
@@ -67,7 +72,7 @@ class Tree:
             lengths,
             reported,
         )
-        return Tree(nodes, np.zeros((len(tokens), 0), np.uint64))
+        return Tree(nodes)
 
     @staticmethod
     def of_items(alphabet: int) -> "Tree":
@@ -87,21 +92,20 @@ class Tree:
         if len(trees) == 1:
             return trees[0]
         nodes = pooled(addressable(sum(map(len, trees)), "patterns"), NODE)
-        tallies = np.zeros((len(nodes), max((tree.tallies.shape[1] for tree in trees), default=0)), np.uint64)
         start = 0
         for tree in trees:
             part = nodes[start : start + len(tree)]
             part.view(np.uint8)[:], parents = tree.nodes.view(np.uint8), part["parent"]
             np.add(parents, start, out=parents, where=parents != ROOT)
-            tallies[start : start + len(tree), : tree.tallies.shape[1]] = tree.tallies
             start += len(tree)
-        return Tree(nodes, tallies)
+        names = sorted({name for tree in trees for name in tree.tallies})
+        return Tree(nodes, {name: np.concatenate([tree.tally(name) for tree in trees]) for name in names})
 
     def merged(self) -> "Tree":
         return self.merged_with_places()[0]
 
     def merged_with_places(self) -> tuple["Tree", Array]:
-        """Each pattern once, with its reported supports and tallies summed, and the new place of each node.
+        """Each pattern once, with its reported scores and tallies summed, and the new place of each node.
 
         The result is in canonical order: by length, then by parent, then by token.
         """
@@ -114,8 +118,10 @@ class Tree:
             numbers = np.cumsum(changes(above[order], last[order]), dtype=np.int32)
             places[rows[order]] = numbers + (count - 1)
             count += int(numbers[-1])
-        merged = Tree(pooled(count, NODE), np.zeros((count, self.tallies.shape[1]), np.uint64))
-        merge_into(self.nodes, np.ascontiguousarray(self.tallies), places, merged.nodes, merged.tallies)
+        merged = Tree(pooled(count, NODE), {name: np.zeros(count, np.uint64) for name in self.tallies})
+        merge_into(self.nodes, places, merged.nodes)
+        for name, tally in self.tallies.items():
+            np.add.at(merged.tallies[name], places[:-1], tally * self.nodes["reported"])
         return merged, places[:-1]
 
     def levels(self) -> list[Array]:
@@ -180,10 +186,10 @@ class Tree:
         nodes = self.nodes.take(kept)
         nodes["parent"], nodes["reported"] = places[nodes["parent"]], False
         nodes["reported"][places[rows]] = True
-        return Tree(nodes, self.tallies[kept])
+        return Tree(nodes, {name: tally[kept] for name, tally in self.tallies.items()})
 
-    def at_least(self, support: int) -> "Tree":
-        return self.only(np.flatnonzero(self.nodes["reported"] & (self.nodes["support"] >= support)))
+    def at_least(self, score: int) -> "Tree":
+        return self.only(np.flatnonzero(self.nodes["reported"] & (self.nodes["score"] >= score)))
 
     def parts(self, keys: Array) -> Iterator[tuple[int, "Tree"]]:
         """The tree of each key, given a key for each reported row."""

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from seqmine_spark.executors.base import Distributed
-from seqmine_spark.executors.local import LocalExecutor
+from seqmine_spark.executors.in_process import LocalExecutor
+from seqmine_spark.executors.interface import Distributed
 from seqmine_spark.ingest.shards import Shard
 from seqmine_spark.ingest.ticks import TimeAxis
 from seqmine_spark.model.block import Block
-from seqmine_spark.model.census import Census
+from seqmine_spark.model.item_counts import ItemCounts
 from seqmine_spark.model.tree import Tree
 from seqmine_spark.options import Query
 from seqmine_spark.plan import large, tasks, together
@@ -19,11 +19,11 @@ from seqmine_spark.plan.gsp import level_by_level
 from seqmine_spark.plan.picking import of_kind
 from seqmine_spark.plan.snapshot import Snapshot
 from seqmine_spark.search import guessing, top
+from seqmine_spark.search.constraints import Constraints
 from seqmine_spark.search.filters import warn_of_absent_items
 from seqmine_spark.search.measure import Measure
 from seqmine_spark.search.probes import from_outliers
 from seqmine_spark.search.problem import Problem
-from seqmine_spark.search.reach import Reach
 from seqmine_spark.stages import stage
 
 BlockOf = Callable[[Shard], Block]
@@ -33,7 +33,7 @@ class Found(NamedTuple):
     trees: Distributed[Tree]
     items: pa.Array
     threshold: int
-    census: Census
+    item_counts: ItemCounts
     expected: float = 0
     is_empty: bool = True
     """Known to hold no pattern before it is computed."""
@@ -43,35 +43,35 @@ class Job(NamedTuple):
     snapshot: Snapshot
     query: Query
     block_of: BlockOf = lambda shard: shard.block
-    """May give the sequences keys, whose sums come back as tallies."""
+    """May give the sequences numbers, whose sums come back as tallies."""
     utility: Measure | None = None
 
     def find(self) -> Found:
         """The query's patterns."""
         found = self._top(self.query.top_k) if self.query.top_k else self._frequent()
-        warn_of_absent_items(self.query, found.census)
+        warn_of_absent_items(self.query, found.item_counts)
         return found
 
     def _frequent(self, threshold: int | None = None) -> Found:
         """Count the items, cut the sequences down to the frequent ones, search them, and pick the kind."""
         snapshot, query, block_of, utility = self
         least = {"min_support": None, "min_count": 1 if utility else threshold} if threshold else {}
-        census = snapshot.census(dataclasses.replace(query, **least))  # type: ignore[arg-type]
+        item_counts = snapshot.item_counts(dataclasses.replace(query, **least))  # type: ignore[arg-type]
         threshold = self._floor if threshold is None else threshold
-        problem = Problem.of(query, Reach.of(query, snapshot.scale), threshold, census, utility)
+        problem = Problem.of(query, Constraints.of(query, snapshot.scale), threshold, item_counts, utility)
         if not len(problem.items):
-            return Found(snapshot.shards.flat_map(lambda _: []), problem.items, threshold, census)
+            return Found(snapshot.shards.flat_map(lambda _: []), problem.items, threshold, item_counts)
         blocks = snapshot.shards.map(lambda shard: (shard.facts.number, problem.restrict(block_of(shard))))
         if query.algorithm == "gsp":
             candidates = level_by_level(tasks.kept(blocks), problem, snapshot)
-        elif census.events > problem.capacity:
+        elif item_counts.events > problem.capacity:
             candidates = large.mine(blocks, problem, snapshot.facts)
         elif snapshot.executor.shares_memory:
             candidates = together.search(blocks.gather(tasks.in_order), problem)
         else:
             candidates = tasks.search(blocks.gather(tasks.whole), 1, problem)
         trees = of_kind(candidates, problem)
-        return Found(trees, problem.items, threshold, census, candidates.expected, candidates.is_empty)
+        return Found(trees, problem.items, threshold, item_counts, candidates.expected, candidates.is_empty)
 
     def _top(self, k: int) -> Found:
         """Guess the threshold, let each task raise it, and lower it if too few are found."""
@@ -114,7 +114,7 @@ def _top_of_sample(sample: Block, axis: TimeAxis, query: Query, floor: int, util
     query = dataclasses.replace(query, kind="all", min_support=None, min_count=1 if utility else floor)
     if utility:
         utility = utility._replace(
-            floor=max(floor, from_outliers(sample, query, Reach.of(query, axis.scale)))
+            floor=max(floor, from_outliers(sample, query, Constraints.of(query, axis.scale)))
         )
     job = Job(Snapshot.of_block(sample, axis, LocalExecutor(threads=1)), query, utility=utility)
     return Tree.concatenate(job._top(query.top_k or 1).trees.collect())

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from seqmine_spark.executors.base import Distributed
+from seqmine_spark.executors.interface import Distributed
 from seqmine_spark.ingest.shards import Facts
 from seqmine_spark.model.block import Block
 from seqmine_spark.model.tree import Tree
@@ -18,14 +18,15 @@ from seqmine_spark.search import kinds
 from seqmine_spark.search.counting import count, total
 from seqmine_spark.search.estimate import estimate
 from seqmine_spark.search.guard import GuardedSearch, guard
-from seqmine_spark.search.guide import Guide
 from seqmine_spark.search.modes import prepare
 from seqmine_spark.search.problem import Problem
+from seqmine_spark.search.trie import Trie
 from seqmine_spark.stages import stage
 
 # Below this, chance makes many patterns frequent in a block that are rare in the whole.
 LEAST_LOCAL_THRESHOLD = 100
 _DEVIATIONS_BELOW = 3
+_RULED_OUT = "ruled out"
 
 
 def mine(blocks: NumberedBlocks, problem: Problem, facts: list[Facts]) -> Candidates:
@@ -53,7 +54,7 @@ def expect(blocks: NumberedBlocks, problem: Problem, facts: list[Facts]) -> floa
 
     def probe(block: Block) -> float:
         if not (problem.query.top_k and problem.query.kind == "all"):
-            index, mode = prepare(block, problem.at(sure), absorbs=True)
+            index, mode = prepare(block, problem.at(sure), scans_back=True)
             guard(index, problem.at(sure), mode, share=sure / problem.threshold)
         local = problem.at(
             max(_lowered(int(scaled), grain), min(sure, _lowered(LEAST_LOCAL_THRESHOLD * grain, grain)))
@@ -90,26 +91,25 @@ def _in_two_passes(blocks: Distributed[Block], problem: Problem, facts: list[Fac
         index, mode = prepare(block, local)
         for batch in GuardedSearch(index, local, mode._replace(top_k=0)).batches():
             # A block that has not found a pattern may hide less than its threshold. This one hides nothing.
-            ruled_out = np.full((len(batch), 1), local.threshold, np.uint64)
-            yield Tree(batch.nodes, np.hstack([batch.tallies, ruled_out]))
+            ruled_out = np.full(len(batch), local.threshold, np.uint64)
+            yield Tree(batch.nodes, batch.tallies | {_RULED_OUT: ruled_out})
 
     most_hidden = sum(local_threshold(shard.sequences) for shard in facts)
 
     def certain(tree: Tree) -> Tree:
-        is_whole = tree.tallies[:, -1:].ravel() == most_hidden
-        return Tree(tree.nodes, tree.tallies[:, :-1]).reporting(is_whole)
+        return tree.reporting(tree.tally(_RULED_OUT) == most_hidden)
 
-    def in_doubt(tree: Tree) -> Guide:
-        hidden = most_hidden - tree.tallies[:, -1:].ravel().astype(np.int64)
+    def in_doubt(tree: Tree) -> Trie:
+        hidden = most_hidden - tree.tally(_RULED_OUT).astype(np.int64)
         could_reach = (
-            tree.nodes["reported"] & (hidden > 0) & (tree.nodes["support"] + hidden > problem.threshold)
+            tree.nodes["reported"] & (hidden > 0) & (tree.nodes["score"] + hidden > problem.threshold)
         )
-        return Guide.of(tree.only(np.flatnonzero(could_reach)))
+        return Trie.of(tree.only(np.flatnonzero(could_reach)))
 
     sums = blocks.flat_map(locally_frequent).gather(total).keep()
     with stage("mine blocks"):
-        (guide,) = sums.map(in_doubt).collect()
+        (trie,) = sums.map(in_doubt).collect()
     trees = sums.map(certain)
-    if len(guide.tree):
-        trees = trees.union(summed(blocks.map(lambda block: count(block, problem, guide)), len(facts)))
+    if len(trie.tree):
+        trees = trees.union(summed(blocks.map(lambda block: count(block, problem, trie)), len(facts)))
     return trees.map(lambda tree: tree.at_least(problem.threshold))

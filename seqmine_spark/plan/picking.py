@@ -2,7 +2,7 @@
 
 import math
 
-from seqmine_spark.executors.base import Distributed
+from seqmine_spark.executors.interface import Distributed
 from seqmine_spark.model.tree import Tree
 from seqmine_spark.plan.summing import count_each
 from seqmine_spark.plan.tasks import Candidates
@@ -19,7 +19,7 @@ def of_kind(candidates: Candidates, problem: Problem) -> Distributed[Tree]:
     room = kinds.room_for_candidates(problem) / 4
     groups = math.ceil((candidates.expected + 1) / room)
     parts = trees.map(lambda tree: kinds.without_parents(tree, kind)).flat_map(
-        lambda tree: tree.parts(tree.tallies[tree.reported, -1] % groups) if len(tree) else []
+        lambda tree: tree.parts(tree.tally(kinds.LOW_BITS)[tree.reported] % groups) if len(tree) else []
     )
     numbered = parts.group(
         groups, lambda key, same: (key, kinds.by_signature(Tree.concatenate(list(same)), items, kind))

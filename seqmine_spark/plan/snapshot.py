@@ -11,15 +11,15 @@ import numpy as np
 import pyarrow as pa
 
 from seqmine_spark.errors import InputError, warn
-from seqmine_spark.executors.base import Distributed, Executor
+from seqmine_spark.executors.interface import Distributed, Executor
 from seqmine_spark.ingest import scattering
 from seqmine_spark.ingest.log import EventLog
 from seqmine_spark.ingest.shards import SESSION, Facts, Shard, assemble
 from seqmine_spark.ingest.stepping import Stepping
 from seqmine_spark.ingest.ticks import TimeAxis
 from seqmine_spark.model.block import Block
-from seqmine_spark.model.census import EVENTS, Census
 from seqmine_spark.model.hashing import spread
+from seqmine_spark.model.item_counts import EVENTS, ItemCounts
 from seqmine_spark.options import Query
 from seqmine_spark.search.filters import watched_items
 from seqmine_spark.stages import log, stage
@@ -40,7 +40,7 @@ class Summary:
 class _Count(NamedTuple):
     """One task's part of the item counts."""
 
-    census: Census
+    item_counts: ItemCounts
     distinct: int
     facts: list[Facts]
 
@@ -97,7 +97,7 @@ class Snapshot:
     @property
     def facts(self) -> list[Facts]:
         if self._facts is None:
-            self.census(Query.of({"min_support": 1}))
+            self.item_counts(Query.of({"min_support": 1}))
         return self._facts or []
 
     @property
@@ -110,7 +110,7 @@ class Snapshot:
         events = sum(facts.events for facts in self.facts)
         return Summary(self.sequences, events, self._distinct, dict(left_out))
 
-    def census(self, query: Query) -> Census:
+    def item_counts(self, query: Query) -> ItemCounts:
         """The items that reach the query's threshold or that its filters name."""
         is_first, counters = self._facts is None, math.ceil(self.size / _SHARDS_FOR_A_COUNTER)
         with stage("read" if is_first else "count"):
@@ -124,8 +124,10 @@ class Snapshot:
             self._facts = sorted(facts for count in counts for facts in count.facts)
             self._distinct = sum(count.distinct for count in counts)
             _tell(self.summary)
-        censuses = [count.census for count in counts] or [Census.of(Block.empty(self.item_type))]
-        return Census(self.sequences, Census.total(censuses).counts)
+        parts_counted = [count.item_counts for count in counts] or [
+            ItemCounts.of(Block.empty(self.item_type))
+        ]
+        return ItemCounts(self.sequences, ItemCounts.total(parts_counted).counts)
 
 
 def largest(facts: list[Facts]) -> Facts:
@@ -135,27 +137,29 @@ def largest(facts: list[Facts]) -> Facts:
 def _count_whole(shard: Shard, query: Query) -> _Count:
     """The only shard need not list its rare items."""
     block = shard.block
-    census = Census.of(block, 1 if query.item_filters else query.threshold(len(block)))
-    wanted = _sum([_Count(census, 0, [shard.facts])], query)
+    item_counts = ItemCounts.of(block, 1 if query.item_filters else query.threshold(len(block)))
+    wanted = _sum([_Count(item_counts, 0, [shard.facts])], query)
     return wanted._replace(distinct=int(np.count_nonzero(block.counted[0][EVENTS])))
 
 
 def _count(shard: Shard, counters: int) -> Iterator[tuple[int, _Count]]:
-    census = Census.of(shard.block)
+    item_counts = ItemCounts.of(shard.block)
     if counters == 1:
-        yield 0, _Count(census, 0, [shard.facts])
+        yield 0, _Count(item_counts, 0, [shard.facts])
         return
-    counter_of = spread([census.items], counters)
+    counter_of = spread([item_counts.items], counters)
     for counter in range(counters):
-        part = Census(census.sequences, census.counts.filter(pa.array(counter_of == counter)))
+        part = ItemCounts(item_counts.sequences, item_counts.counts.filter(pa.array(counter_of == counter)))
         yield counter, _Count(part, 0, [] if counter else [shard.facts])
 
 
 def _sum(parts: Iterable[_Count], query: Query) -> _Count:
     parts = list(parts)
-    census = Census.total(part.census for part in parts)
-    wanted = census.at_least(query.threshold(census.sequences), watched_items(query, census.items.type))
-    return _Count(wanted, len(census.counts), [facts for part in parts for facts in part.facts])
+    item_counts = ItemCounts.total(part.item_counts for part in parts)
+    wanted = item_counts.at_least(
+        query.threshold(item_counts.sequences), watched_items(query, item_counts.items.type)
+    )
+    return _Count(wanted, len(item_counts.counts), [facts for part in parts for facts in part.facts])
 
 
 def _fingerprinted(shard: Shard) -> Shard:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from seqmine_spark.errors import TooManyPatternsError
-from seqmine_spark.executors.base import ROWS_IN_A_SHARD, Distributed
+from seqmine_spark.executors.interface import ROWS_IN_A_SHARD, Distributed
 from seqmine_spark.kernels.runtime.jit import Array
 from seqmine_spark.model.arrays import slices
 from seqmine_spark.model.block import Block
@@ -15,12 +15,13 @@ from seqmine_spark.plan import tasks
 from seqmine_spark.plan.summing import summed
 from seqmine_spark.plan.tasks import Candidates, NumberedBlocks, Projection, in_order
 from seqmine_spark.search.counting import count
-from seqmine_spark.search.guide import Guide
 from seqmine_spark.search.matches import Matcher
 from seqmine_spark.search.problem import Problem
+from seqmine_spark.search.trie import Trie
 from seqmine_spark.stages import log, stage
 
 _MOST_PREFIXES = 5_000_000
+_EVENTS = "events"
 
 
 def by_splitting(blocks: NumberedBlocks, problem: Problem, size: int) -> Candidates:
@@ -28,27 +29,27 @@ def by_splitting(blocks: NumberedBlocks, problem: Problem, size: int) -> Candida
     plain, room = blocks.map(lambda numbered: numbered[1]), problem.capacity
     heavy: list[Tree] = []
     light: list[Tree] = []
-    guide = Guide.of(Tree.of_items(len(problem.items)))
-    while len(guide.tree):
+    trie = Trie.of(Tree.of_items(len(problem.items)))
+    while len(trie.tree):
         with stage(f"split {len(heavy) + 1}"):
-            level = _next_level(plain, problem, guide, len(heavy) + 1, size)
+            level = _next_level(plain, problem, trie, len(heavy) + 1, size)
         rows = level.reported
-        events = level.tallies[rows, 0]
+        events = level.tally(_EVENTS)[rows]
         # At the threshold, every extension has the same sequences, so splitting gains nothing.
         is_heavy = events > np.where(
-            level.nodes["support"][rows] > problem.threshold, room, max(room, ROWS_IN_A_SHARD)
+            level.nodes["score"][rows] > problem.threshold, room, max(room, ROWS_IN_A_SHARD)
         )
         heavy.append(level.only(rows[is_heavy]))
         light.append(level.only(rows[~is_heavy]))
-        guide = Guide.below(heavy[-1])
+        trie = Trie.below(heavy[-1])
         if sum(map(len, heavy + light)) > _MOST_PREFIXES:
             raise TooManyPatternsError(
                 f"The plan has passed {_MOST_PREFIXES:,} prefixes. "
                 "Raise the threshold or task_memory, or set max_length."
             )
-    prefixes, split = Tree.concatenate(light).merged(), Guide.of(Tree.concatenate(heavy))
+    prefixes, split = Tree.concatenate(light).merged(), Trie.of(Tree.concatenate(heavy))
     rows = prefixes.reported
-    groups = [prefixes.only(rows[part]) for part in slices(prefixes.tallies[rows, 0], room // 2)]
+    groups = [prefixes.only(rows[part]) for part in slices(prefixes.tally(_EVENTS)[rows], room // 2)]
     log.info(f"{len(split.tree.reported):,} prefixes split; {len(rows):,} projected to {len(groups):,} tasks")
 
     pieces = blocks.flat_map(lambda numbered: _project(*numbered, problem, groups))
@@ -62,17 +63,17 @@ def by_splitting(blocks: NumberedBlocks, problem: Problem, size: int) -> Candida
     return Candidates(below.trees.union(above), below.expected + len(split.tree), by_signature=True)
 
 
-def _next_level(blocks: Distributed[Block], problem: Problem, guide: Guide, length: int, size: int) -> Tree:
-    """The frequent patterns of this length under the guide, with their sequences' events as tally."""
+def _next_level(blocks: Distributed[Block], problem: Problem, trie: Trie, length: int, size: int) -> Tree:
+    """The frequent patterns of this length under the trie, with their sequences' events as tally."""
 
     def counted(block: Block) -> Tree:
-        weighed = dataclasses.replace(block, keys=np.diff(block.event_offsets).astype(np.uint64)[:, None])
-        counts = count(weighed, problem.unfiltered(), guide, extensions=length > 1)
+        weighed = dataclasses.replace(block, tallied={_EVENTS: np.diff(block.event_offsets)})
+        counts = count(weighed, problem.unfiltered(), trie, extensions=length > 1)
         return counts.reporting(counts.nodes["length"] == length)
 
     frequent = summed(blocks.map(counted), size).map(lambda tree: tree.at_least(problem.threshold))
     level = Tree.concatenate(frequent.collect())
-    return level if len(level) else Tree(level.nodes, np.zeros((0, 1), np.uint64))
+    return level
 
 
 def _project(
@@ -80,13 +81,13 @@ def _project(
 ) -> Iterator[tuple[int, tuple[int, Block]]]:
     """For each group of prefixes, the block's sequences that hold one of them."""
     together = Tree.concatenate(groups)
-    guide, places = Guide.placing(together)
-    group_of = np.empty(len(guide.tree), np.int64)
+    trie, places = Trie.placing(together)
+    group_of = np.empty(len(trie.tree), np.int64)
     group_of[places[together.reported]] = np.repeat(
         np.arange(len(groups)), [len(group.reported) for group in groups]
     )
     found: dict[int, Array] = {}
-    for node, sequences, *_ in Matcher(block, problem.items, problem.reach).each(guide):
+    for node, sequences, *_ in Matcher(block, problem.items, problem.constraints).each(trie):
         group = int(group_of[node])
         found[group] = np.union1d(found[group], sequences) if group in found else sequences
     return ((group, (number, block.take(sequences))) for group, sequences in found.items())

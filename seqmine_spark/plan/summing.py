@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
-from seqmine_spark.executors.base import Distributed
+from seqmine_spark.executors.interface import Distributed
 from seqmine_spark.model.tree import Tree
 from seqmine_spark.search.counting import aligned, total
 

@@ -4,18 +4,18 @@ import math
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from seqmine_spark.executors.base import Distributed
+from seqmine_spark.executors.interface import Distributed
 from seqmine_spark.model.block import Block
 from seqmine_spark.model.tree import Tree
 from seqmine_spark.search import kinds
 from seqmine_spark.search.balance import ROW_WORK, plan
 from seqmine_spark.search.estimate import WORK_PER_SECOND, Estimate, estimate, rough_if_under
 from seqmine_spark.search.guard import GuardedSearch, guard, refuse_past_limit
-from seqmine_spark.search.guide import Guide
 from seqmine_spark.search.index import Index
 from seqmine_spark.search.modes import prepare
 from seqmine_spark.search.problem import Problem
 from seqmine_spark.search.runner import Search
+from seqmine_spark.search.trie import Trie
 from seqmine_spark.search.workspace import Mode
 from seqmine_spark.stages import log, stage
 
@@ -38,7 +38,7 @@ class Projection(NamedTuple):
 
 class Plan(NamedTuple):
     number: int
-    guides: list[Guide]
+    tries: list[Trie]
     expected: Estimate
     by_signature: bool
     is_empty: bool
@@ -73,16 +73,16 @@ def search(projections: Distributed[Projection], count: int, problem: Problem) -
     expected = sum(plan.expected.visited for plan in plans)
     refuse_past_limit(expected if count > 1 else 0, problem)
     by_signature = any(plan.by_signature for plan in plans)
-    tasks: dict[int, list[tuple[int, Guide]]] = {}
+    tasks: dict[int, list[tuple[int, Trie]]] = {}
     total = 0
     for each in plans:
-        tasks[each.number] = list(enumerate(each.guides, start=total))
-        total += len(each.guides)
+        tasks[each.number] = list(enumerate(each.tries, start=total))
+        total += len(each.tries)
     log.info(
         f"{len(problem.items):,} frequent items; about {expected:,.0f} patterns to visit; tasks: {total:,}"
     )
 
-    work = projections.flat_map(lambda each: ((task, (each, guide)) for task, guide in tasks[each.number]))
+    work = projections.flat_map(lambda each: ((task, (each, trie)) for task, trie in tasks[each.number]))
     # Many tiny projections, as a tiny task_memory makes, share a partition.
     partitions = max(1, min(total, max(_MOST_WAVES * cores, total * problem.query.task_memory >> 28)))
     trees = work.group(partitions, lambda _, one: next(one)).flat_map(
@@ -97,7 +97,7 @@ def _plan(projection: Projection, problem: Problem, cores: int, projections: int
     index, mode = prepare(projection.block, problem)
     by_signature = query.kind != "all" and not (is_whole and _fits_one_task(index, problem, mode))
     if by_signature:
-        index, mode = prepare(projection.block, problem, absorbs=True)
+        index, mode = prepare(projection.block, problem, scans_back=True)
     if mode.top_k:  # the bar rises as the search goes, so a sample says little
         expected = Estimate(
             mode.top_k, mode.top_k, _TOP_WORK_PER_EVENT * len(index.block.codes), is_floor=True
@@ -106,7 +106,7 @@ def _plan(projection: Projection, problem: Problem, cores: int, projections: int
         expected = guard(index, problem, mode)
     else:
         expected = estimate(
-            index, problem, mode._replace(sample_size=1), query.max_patterns, Guide.below(prefixes)
+            index, problem, mode._replace(sample_size=1), query.max_patterns, Trie.below(prefixes)
         )
     work = expected.work + ROW_WORK * expected.reported
     tasks = min(max(cores / projections, work / _LONGEST_TASK), work / _SHORTEST_TASK, _MOST_WAVES * cores)
@@ -119,8 +119,8 @@ def _plan(projection: Projection, problem: Problem, cores: int, projections: int
     )
     if not is_whole and expected.is_floor and not mode.top_k:
         guard(index, problem, mode)  # whatever reaches the threshold in a projection does so in the whole
-    guides = plan(index, problem, mode, prefixes, max(1, math.ceil(tasks)))
-    return Plan(projection.number, guides, expected, by_signature, is_empty)
+    tries = plan(index, problem, mode, prefixes, max(1, math.ceil(tasks)))
+    return Plan(projection.number, tries, expected, by_signature, is_empty)
 
 
 def _fits_one_task(index: Index, problem: Problem, mode: Mode) -> bool:
@@ -135,9 +135,9 @@ def _finds_nothing(index: Index, problem: Problem, mode: Mode) -> bool:
     return not any(len(batch.reported) for batch in Search(index, problem, mode).steps(eager=True) if batch)
 
 
-def _mine(projection: Projection, guide: Guide, problem: Problem, by_signature: bool) -> Iterator[Tree]:
+def _mine(projection: Projection, trie: Trie, problem: Problem, by_signature: bool) -> Iterator[Tree]:
     block = projection.block
     if by_signature and projection.prefixes is None:
         block = kinds.signed(block, seed=0)
-    index, mode = prepare(block, problem, absorbs=by_signature)
-    return GuardedSearch(index, problem, mode, check=None).batches(guide)  # the plan has estimated it
+    index, mode = prepare(block, problem, scans_back=by_signature)
+    return GuardedSearch(index, problem, mode, check=None).batches(trie)  # the plan has estimated it

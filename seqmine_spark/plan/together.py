@@ -4,7 +4,7 @@ import contextlib
 import threading
 from collections.abc import Callable, Iterator
 
-from seqmine_spark.executors.base import Distributed
+from seqmine_spark.executors.interface import Distributed
 from seqmine_spark.model.block import Block
 from seqmine_spark.model.tree import Tree
 from seqmine_spark.plan.tasks import Candidates
@@ -35,14 +35,14 @@ def search(whole: Distributed[Block], problem: Problem) -> Candidates:
     with contextlib.suppress(_TooLargeToHold), stage("mine"):
         return Candidates(_shared(whole, problem, _require_room).keep(), 0, by_signature=False)
     signed = whole.map(lambda block: kinds.signed(block, seed=0))
-    return Candidates(_shared(signed, problem, guard, absorbs=True), 0, by_signature=True)
+    return Candidates(_shared(signed, problem, guard, scans_back=True), 0, by_signature=True)
 
 
 def _shared(
-    whole: Distributed[Block], problem: Problem, check: Check, absorbs: bool = False
+    whole: Distributed[Block], problem: Problem, check: Check, scans_back: bool = False
 ) -> Distributed[Tree]:
     def streams(block: Block, threads: int) -> list[Iterator[Tree]]:
-        index, mode = prepare(block, problem, absorbs)
+        index, mode = prepare(block, problem, scans_back)
         if check is _require_room and not index.hereditary:
             raise _TooLargeToHold  # neighbours would not settle the kind
         searches: list[Search] = []

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from seqmine_spark.options import Scope
 from seqmine_spark.reference.containment import Pattern
-from seqmine_spark.reference.index import Index
 from seqmine_spark.reference.mining import is_allowed, is_wanted
+from seqmine_spark.reference.positions import Index
 
 _FEWEST_VISITS, _VISITS_FOR_A_FIND = 60, 4
 # Once the walks have read so many events, they settle for what they have found.

@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 
 from seqmine_spark.executors.source import Source
-from seqmine_spark.ingest.values import moment_text
+from seqmine_spark.ingest.cleaning import moment_text
 from seqmine_spark.model.ranking import leading, sort_key
 from seqmine_spark.model.schemas import origin_of
-from seqmine_spark.reporting.kinds import TALLY, Kind, kind_of
+from seqmine_spark.reporting.views import TALLY, Kind, kind_of
 
 MOST_ROWS = 1000
 Row = dict[str, Any]

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from seqmine_spark.reporting.excerpt import Row
-from seqmine_spark.reporting.kinds import Kind
+from seqmine_spark.reporting.views import Kind
 
 _SHARES = ("relative_support", "confidence")
 _MEASURES = (*_SHARES, "lift", "growth", "p_value", "q_value", "utility", "min_support")

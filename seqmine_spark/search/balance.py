@@ -8,10 +8,10 @@ import numpy as np
 from seqmine_spark.kernels.runtime.jit import Array
 from seqmine_spark.model.tree import ROOT, Tree
 from seqmine_spark.search.estimate import WORK_PER_SECOND, thinned
-from seqmine_spark.search.guide import Guide
 from seqmine_spark.search.index import Index
 from seqmine_spark.search.problem import Problem
 from seqmine_spark.search.runner import Search
+from seqmine_spark.search.trie import Trie
 from seqmine_spark.search.workspace import Mode
 
 ROW_WORK = 1500
@@ -23,10 +23,10 @@ _MOST_ROUNDS = 16
 _WORK_TO_PLAN_TOP = 4 * WORK_PER_SECOND
 
 
-def plan(index: Index, problem: Problem, mode: Mode, prefixes: Tree, tasks: int) -> list[Guide]:
-    """At most `tasks` guides that between them report, once, every pattern that starts with a prefix."""
+def plan(index: Index, problem: Problem, mode: Mode, prefixes: Tree, tasks: int) -> list[Trie]:
+    """At most `tasks` tries that between them report, once, every pattern that starts with a prefix."""
     if tasks == 1:
-        return [Guide.below(prefixes)]
+        return [Trie.below(prefixes)]
     # No guard has passed a search for top_k: at its first threshold it may be endless, and so may a sample.
     budget = _WORK_TO_PLAN_TOP if mode.top_k else math.inf
     mode = mode._replace(sample_size=_SAMPLE_SIZE, top_k=0)
@@ -59,7 +59,7 @@ def plan(index: Index, problem: Problem, mode: Mode, prefixes: Tree, tasks: int)
             np.append(is_split, np.zeros(len(fresh), bool)),
         )
     shares = (tree.reported[share] for share in _deal(costs[tree.reported], tasks))
-    return [_guide(tree, rows, is_split) for rows in shares if len(rows)]
+    return [_trie(tree, rows, is_split) for rows in shares if len(rows)]
 
 
 def _probe(
@@ -68,7 +68,7 @@ def _probe(
     """Each prefix's estimated cost, its own node's part of that, and the nodes of their children."""
     deepest = tree.nodes["length"][prefixes].max(initial=0) + 1
     tops, weights = [tree], [np.zeros((2, len(tree)))]
-    for batch in search.steps(Guide.below(tree.only(prefixes))):
+    for batch in search.steps(Trie.below(tree.only(prefixes))):
         if search.work > budget:
             break
         if batch is None:
@@ -97,8 +97,8 @@ def _deal(costs: Array, tasks: int) -> list[Array]:
     return [np.flatnonzero(owner == task) for task in range(tasks)]
 
 
-def _guide(tree: Tree, rows: Array, is_split: Array) -> Guide:
+def _trie(tree: Tree, rows: Array, is_split: Array) -> Trie:
     share = tree.only(rows)
     opens = np.zeros(len(share), bool)
     opens[share.reported] = ~is_split[rows]
-    return Guide.of(share, opens)
+    return Trie.of(share, opens)

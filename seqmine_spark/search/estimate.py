@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqmine_spark.search.guide import Guide
 from seqmine_spark.search.index import Index
 from seqmine_spark.search.problem import Problem
 from seqmine_spark.search.runner import Search
+from seqmine_spark.search.trie import Trie
 from seqmine_spark.search.workspace import Mode
 
 WORK_PER_SECOND = 3e9
@@ -33,7 +33,7 @@ def estimate(
     problem: Problem,
     mode: Mode,
     ceiling: float,
-    guide: Guide | None = None,
+    trie: Trie | None = None,
     *,
     budget: float = math.inf,
     bar: int = 0,
@@ -46,7 +46,7 @@ def estimate(
     search = Search(index, problem, mode._replace(sample_size=size, top_k=mode.top_k if bar else 0))
     search.space.heap[:] = bar
     visited = reported = work = 0.0
-    for batch in search.steps(guide, eager=True):
+    for batch in search.steps(trie, eager=True):
         assert batch is not None
         weights = np.minimum(search.weights, 1e100)
         visited, work = visited + weights[:, 0].sum(), work + weights[:, 1].sum()
@@ -56,7 +56,7 @@ def estimate(
         if search.work > patience:
             # The rest of a costly sample is drawn ever more thinly. The weights keep it unbiased.
             size, patience = max(size / 4, _LEAST_SAMPLE_SIZE), 1.5 * patience
-            search.space.settings["sample_size"] = size
+            search.space.sampling["size"] = size
     return Estimate(visited, reported, work, is_floor=False)
 
 
@@ -83,5 +83,9 @@ def thinned(index: Index, problem: Problem, down_to: int = _THINNED_THRESHOLD) -
     if stride < 2:
         return index, problem, 1
     problem = problem.at(problem.threshold // stride)
-    max_giants = problem.threshold // 2 if len(index.giants) else 0
-    return Index(index.block.take(slice(None, None, stride)), problem.reach, max_giants), problem, stride
+    max_outliers = problem.threshold // 2 if len(index.outliers) else 0
+    return (
+        Index(index.block.take(slice(None, None, stride)), problem.constraints, max_outliers),
+        problem,
+        stride,
+    )

@@ -10,7 +10,7 @@ from seqmine_spark.errors import OptionError, warn
 from seqmine_spark.kernels.blocks import narrow
 from seqmine_spark.kernels.runtime.jit import Array
 from seqmine_spark.model.block import Block
-from seqmine_spark.model.census import Census
+from seqmine_spark.model.item_counts import ItemCounts
 from seqmine_spark.options import Scope
 
 
@@ -26,9 +26,9 @@ def watched_items(scope: Scope, item_type: pa.DataType) -> pa.Array:
     return pa.concat_arrays([pa.array([], item_type), *filter_items(scope, item_type).values()])
 
 
-def warn_of_absent_items(scope: Scope, census: Census) -> None:
-    for name, items in filter_items(scope, census.items.type).items():
-        for item in items.filter(pc.invert(pc.is_in(items, value_set=census.items))).to_pylist():
+def warn_of_absent_items(scope: Scope, item_counts: ItemCounts) -> None:
+    for name, items in filter_items(scope, item_counts.items.type).items():
+        for item in items.filter(pc.invert(pc.is_in(items, value_set=item_counts.items))).to_pylist():
             warn(f"{name} names {item!r}, which never occurs. Check its spelling.")
 
 

@@ -8,11 +8,11 @@ from seqmine_spark.errors import TooManyPatternsError
 from seqmine_spark.kernels.search.children import END_WORK, NODE_WORK
 from seqmine_spark.model.tree import Tree
 from seqmine_spark.search.estimate import WORK_PER_SECOND, Estimate, estimate, rough_if_under
-from seqmine_spark.search.guide import Guide
 from seqmine_spark.search.index import Index
 from seqmine_spark.search.probes import from_beam, kth_found
 from seqmine_spark.search.problem import Problem
 from seqmine_spark.search.runner import Search
+from seqmine_spark.search.trie import Trie
 from seqmine_spark.search.workspace import Mode
 
 # The estimate is trusted when it is this far from the limit. Closer to it, the patterns are counted.
@@ -75,8 +75,8 @@ class GuardedSearch(Search):
         self._check, self._is_whole = check, is_whole
         self._next_check, self._margin, self._handling = _WORK_BEFORE_A_CHECK, _MARGIN, 0.0
 
-    def steps(self, guide: Guide | None = None, eager: bool = False) -> Iterator[Tree | None]:
-        for batch in super().steps(guide, eager):
+    def steps(self, trie: Trie | None = None, eager: bool = False) -> Iterator[Tree | None]:
+        for batch in super().steps(trie, eager):
             if batch:
                 self._handling += _LEVEL_WORK * int(batch.nodes["length"].max())
             yield batch

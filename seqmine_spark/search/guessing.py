@@ -3,7 +3,8 @@
 import math
 
 from seqmine_spark.model.block import Block
-from seqmine_spark.model.census import SEQUENCES
+from seqmine_spark.model.item_counts import SEQUENCES
+from seqmine_spark.model.results import SUPPORT
 from seqmine_spark.model.tree import Tree
 from seqmine_spark.search.estimate import LEAST_SAMPLE_FOR_UTILITY
 from seqmine_spark.search.measure import Measure
@@ -30,11 +31,11 @@ def scaled(threshold: int, share: float) -> int:
 
 def from_sample(best: Tree, share: float, utility: Measure | None) -> int:
     """Given the top_k of a share of the sequences."""
-    least = int(min(best.nodes["support"][best.reported], default=0))
+    least = int(min(best.nodes["score"][best.reported], default=0))
     if share == 1:
         return least
     # Lowered by what chance may have added: a deviation of a count, or three for a sum of uneven worths.
     if utility and least:
-        support = best.tallies[best.reported, 0].mean()
+        support = best.tally(SUPPORT)[best.reported].mean()
         return int(least * max(1 - 3 / math.sqrt(support), 0.5) / share)
     return int((least - math.sqrt(least)) / share)

@@ -7,28 +7,32 @@ import numpy as np
 from seqmine_spark.kernels.runtime.jit import Array
 from seqmine_spark.kernels.runtime.vectors import INDEX_LANES
 from seqmine_spark.kernels.search.events import LINK, Database, first_beyond, group_by, link
-from seqmine_spark.kernels.search.giants import MAX_GIANTS
+from seqmine_spark.kernels.search.outliers import MAX_OUTLIERS
 from seqmine_spark.model.arrays import addressable, owners, pooled, ranges
 from seqmine_spark.model.block import Block
-from seqmine_spark.search.reach import Reach
+from seqmine_spark.search.constraints import Constraints
 
 NOTHING = np.empty(0, np.uint32)
 _BYTE_LANE_STEPS = 254
 _FEW = 8
 # A search needs up to 8 ends for each, and reaches them with 32 bits.
 _MOST_EVENTS_AND_ITEMS = 1 << 29
-# Each giant has an offset for every item. These may be as many as the events, or else this many.
-_GIANT_OFFSETS = 1 << 22
+# Each outlier has an offset for every item. These may be as many as the events, or else this many.
+_OUTLIER_OFFSETS = 1 << 22
 
 
 class Index:
     def __init__(
-        self, block: Block, reach: Reach, max_giants: int = MAX_GIANTS, span_until: Array | None = None
+        self,
+        block: Block,
+        constraints: Constraints,
+        max_outliers: int = MAX_OUTLIERS,
+        span_until: Array | None = None,
     ) -> None:
         """A match that ends at a step spans up to that step's time in `span_until`: by default its first."""
         self.block = block
         addressable(len(block.codes) + len(block.items), "events and items", _MOST_EVENTS_AND_ITEMS)
-        first_step, past_step, span_step = _windows(block, reach, span_until)
+        first_step, past_step, span_step = _windows(block, constraints, span_until)
         self.hereditary = not len(past_step)
         self.bounded = bool(len(past_step) or len(span_step))
         self.unlimited = not self.bounded and not len(first_step)
@@ -43,19 +47,19 @@ class Index:
         )
 
         steps = np.diff(block.sequence_offsets)
-        max_giants = min(max_giants, max(events, _GIANT_OFFSETS) // max(len(block.items), 1))
-        self.giants = _giants(steps, np.diff(block.event_offsets), 0 if self.bounded else max_giants)
-        self.longest_steps = int(np.delete(steps, self.giants).max(initial=0))
-        lists, alphabet = block.codes.copy() if len(self.giants) else block.codes, len(block.items)
-        for number, giant in enumerate(self.giants, start=1):
-            lists[block.event_offsets[giant] : block.event_offsets[giant + 1]] += number * alphabet
+        max_outliers = min(max_outliers, max(events, _OUTLIER_OFFSETS) // max(len(block.items), 1))
+        self.outliers = _outliers(steps, np.diff(block.event_offsets), 0 if self.bounded else max_outliers)
+        self.longest_steps = int(np.delete(steps, self.outliers).max(initial=0))
+        lists, alphabet = block.codes.copy() if len(self.outliers) else block.codes, len(block.items)
+        for number, outlier in enumerate(self.outliers, start=1):
+            lists[block.event_offsets[outlier] : block.event_offsets[outlier + 1]] += number * alphabet
         index, offsets = (
             np.empty(events, np.uint32),
-            np.zeros((len(self.giants) + 1) * alphabet + 2, np.uint32),
+            np.zeros((len(self.outliers) + 1) * alphabet + 2, np.uint32),
         )
         group_by(lists, offsets, index)
-        keys = np.zeros((0, 0), np.uint64) if block.keys is None else np.ascontiguousarray(block.keys.T)
-        self.database = Database(tokens, links, span_to, index, offsets, keys)
+        tallied = np.array([*block.tallied.values()], np.uint64).reshape(len(block.tallied), len(block))
+        self.database = Database(tokens, links, span_to, index, offsets, tallied)
 
     @cached_property
     def largest_itemset(self) -> int:
@@ -72,7 +76,7 @@ class Index:
         return self.largest_itemset > 1 and int(self.block.counted[0]["joined"].max()) >= threshold
 
     def last_events(self, items: Array) -> Array:
-        """For each sequence but the giants, its last event with one of these codes. Empty for no codes."""
+        """For each sequence but the outliers, its last event with one of these codes. Empty for no codes."""
         db, last = self.database, np.zeros(len(self.block) if len(items) else 0, np.uint32)
         events = db.by_item[ranges(db.item_offsets[items], db.item_offsets[items + 1])]
         np.maximum.at(last, db.links["sequence"][events], events)
@@ -83,7 +87,7 @@ class Index:
         return int(np.partition(sizes, -threshold)[-threshold]) if threshold <= len(sizes) else 0
 
 
-def _windows(block: Block, reach: Reach, span_until: Array | None) -> tuple[Array, Array, Array]:
+def _windows(block: Block, constraints: Constraints, span_until: Array | None) -> tuple[Array, Array, Array]:
     """For each step: the first that may follow it, the first that may not, and the first beyond its span.
 
     Each is empty where the limits make no difference to it.
@@ -99,21 +103,24 @@ def _windows(block: Block, reach: Reach, span_until: Array | None) -> tuple[Arra
 
     times = block.first_times, block.departures
     first = NOTHING
-    if reach.min_gap:
-        first = beyond(*times, reach.min_gap - 1)
+    if constraints.min_gap:
+        first = beyond(*times, constraints.min_gap - 1)
         if not len(first):
             first = block.sequence_offsets[1:][owners(block.sequence_offsets)]
         if np.array_equal(first, np.arange(1, len(first) + 1)):
             first = NOTHING
-    by_gap, by_step = beyond(*times, reach.max_gap), beyond(block.positions, block.positions, reach.max_step)
+    by_gap, by_step = (
+        beyond(*times, constraints.max_gap),
+        beyond(block.positions, block.positions, constraints.max_step),
+    )
     past = np.minimum(by_gap, by_step) if len(by_gap) and len(by_step) else max(by_gap, by_step, key=len)
     span_until = block.first_times if span_until is None else span_until
-    return first, past, beyond(span_until, block.departures, reach.max_span)
+    return first, past, beyond(span_until, block.departures, constraints.max_span)
 
 
-def _giants(steps: Array, events: Array, allowed: int) -> Array:
+def _outliers(steps: Array, events: Array, allowed: int) -> Array:
     """The sequences to set aside: those that alone need wide lanes, or else those that dwarf the rest."""
     long = np.flatnonzero(steps > _BYTE_LANE_STEPS)
     if len(long) > min(_FEW, allowed):
         long = long[events[long] > max(2048, 32 * int(np.median(events)))]
-    return long[np.argsort(events[long], kind="stable")[::-1][: min(allowed, MAX_GIANTS)]].astype(np.uint32)
+    return long[np.argsort(events[long], kind="stable")[::-1][: min(allowed, MAX_OUTLIERS)]].astype(np.uint32)

@@ -5,8 +5,6 @@ which one contains the other are linked by a chain of neighbours, one item apart
 Otherwise patterns are grouped by a signature of the sequences that hold them, and compared in groups.
 """
 
-import dataclasses
-
 import numpy as np
 import pyarrow as pa
 
@@ -22,15 +20,14 @@ from seqmine_spark.kernels.trees import (
 from seqmine_spark.model.arrays import changes, sort_order
 from seqmine_spark.model.block import Block
 from seqmine_spark.model.tree import Tree
+from seqmine_spark.search.constraints import Constraints
 from seqmine_spark.search.counting import count
-from seqmine_spark.search.guide import Guide
 from seqmine_spark.search.problem import Problem
-from seqmine_spark.search.reach import Reach
+from seqmine_spark.search.trie import Trie
 
 _BYTES_PER_CANDIDATE = 128
 _LEAST_ROOM = 1 << 17
-SIGNATURE = slice(-2, None)
-"""The columns of the keys and tallies that hold the signature."""
+SIGNATURE = LOW_BITS, HIGH_BITS = "low bits", "high bits"
 
 _RULED_OUT_BY = {"maximal": NOT_MAXIMAL, "closed": NOT_CLOSED, "generator": NOT_GENERATOR}
 
@@ -44,7 +41,7 @@ def by_neighbours(complete: Tree, kind: str) -> Tree:
     tree = complete.merged()
     verdicts, pending = np.zeros(len(tree), np.uint8), np.empty((len(tree) + 1, 2), np.int32)
     tokens = np.pad(tree.nodes["token"], (0, 3 * INDEX_LANES))
-    supports = tree.nodes["support"].astype(np.uint32)
+    supports = tree.nodes["score"].astype(np.uint32)
     compare_neighbours(tree.nodes["parent"].copy(), tokens, supports, tree.child_offsets(), pending, verdicts)
     tree.nodes["reported"] &= verdicts & _RULED_OUT_BY[kind] == 0
     return tree
@@ -52,8 +49,8 @@ def by_neighbours(complete: Tree, kind: str) -> Tree:
 
 def signed(block: Block, seed: int) -> Block:
     """Give each sequence 128 random bits. Their sum over a set of sequences tells it from any other set."""
-    bits = np.random.default_rng(seed).integers(0, 2**64, (len(block), 2), np.uint64)
-    return dataclasses.replace(block, keys=bits if block.keys is None else np.hstack([block.keys, bits]))
+    bits = np.random.default_rng(seed).integers(0, 2**64, (2, len(block)), np.uint64)
+    return block.tallying(dict(zip(SIGNATURE, bits, strict=True)))
 
 
 def by_signature(candidates: Tree, items: pa.Array, kind: str) -> Tree:
@@ -61,7 +58,10 @@ def by_signature(candidates: Tree, items: pa.Array, kind: str) -> Tree:
     rows, longest = candidates.reported, kind != "generator"
     if not len(rows):
         return candidates.only(rows)
-    lengths, signatures = candidates.nodes["length"][rows], candidates.tallies[rows, SIGNATURE].T
+    lengths, signatures = (
+        candidates.nodes["length"][rows],
+        np.array([candidates.tally(name)[rows] for name in SIGNATURE]),
+    )
     order = sort_order(*signatures, -lengths if longest else lengths)
     rows, groups = rows[order], np.cumsum(changes(*signatures[:, order]))
     patterns, kept = candidates.spell(rows, items), np.empty(len(rows), np.int64)
@@ -78,7 +78,7 @@ def without_parents(candidates: Tree, kind: str) -> Tree:
     parents = nodes["parent"][rows]
     # A child occurs only where its parent does, so equal support means the same sequences.
     related = nodes["reported"][parents] & (
-        (nodes["support"][parents] == nodes["support"][rows]) | (kind == "maximal")
+        (nodes["score"][parents] == nodes["score"][rows]) | (kind == "maximal")
     )
     kept: Array = nodes["reported"].copy()
     kept[(rows if kind == "generator" else parents)[related]] = False
@@ -88,10 +88,10 @@ def without_parents(candidates: Tree, kind: str) -> Tree:
 def containing(others: Block, closed: Tree, problem: Problem) -> Tree:
     """How many of the other patterns contain each closed one, in the plain sense."""
     return count(
-        others, Problem.counting(problem.items, Reach(), problem.query.task_memory), Guide.of(closed)
+        others, Problem.counting(problem.items, Constraints(), problem.query.task_memory), Trie.of(closed)
     )
 
 
 def maximal(closed: Tree, counts: Tree) -> Tree:
     """Given how many closed patterns contain each, those that only contain themselves."""
-    return closed.reporting(counts.nodes["support"] == 1)
+    return closed.reporting(counts.nodes["score"] == 1)

@@ -10,8 +10,8 @@ from seqmine_spark.model.arrays import ranges
 from seqmine_spark.model.block import Block
 from seqmine_spark.model.tree import ROOT, Tree
 from seqmine_spark.search.counting import count
-from seqmine_spark.search.guide import Guide
 from seqmine_spark.search.problem import Problem
+from seqmine_spark.search.trie import Trie
 
 
 def wanted(known: Tree, problem: Problem) -> Tree:
@@ -26,11 +26,11 @@ def count_level(block: Block, problem: Problem, known: Tree, length: int) -> Tre
         counts = count(
             block,
             problem,
-            Guide.of(Tree.of_items(len(problem.items)), opens=length == 2),
+            Trie.of(Tree.of_items(len(problem.items)), opens=length == 2),
             extensions=length == 2,
         )
     else:
-        counts = count(block, problem, Guide.of(_candidates(known, length)))
+        counts = count(block, problem, Trie.of(_candidates(known, length)))
     return counts.reporting(counts.nodes["length"] == length)
 
 

@@ -11,11 +11,11 @@ from seqmine_spark.kernels.runtime.jit import Array
 from seqmine_spark.kernels.search.events import JOINS
 from seqmine_spark.model.arrays import changes, owners
 from seqmine_spark.model.block import Block
-from seqmine_spark.search.guide import Guide
+from seqmine_spark.search.constraints import Constraints
 from seqmine_spark.search.index import Index
 from seqmine_spark.search.problem import Problem
-from seqmine_spark.search.reach import Reach
 from seqmine_spark.search.runner import Search
+from seqmine_spark.search.trie import Trie
 from seqmine_spark.search.workspace import Mode
 
 
@@ -30,24 +30,26 @@ class Matches(NamedTuple):
 
 
 class Matcher:
-    def __init__(self, block: Block, items: pa.Array, reach: Reach, task_memory: int | None = None) -> None:
-        self.block = reach.numbered(block).over(items)
-        self._index = Index(self.block, reach, max_giants=0)
-        self._problem = Problem.counting(items, reach, task_memory)
+    def __init__(
+        self, block: Block, items: pa.Array, constraints: Constraints, task_memory: int | None = None
+    ) -> None:
+        self.block = constraints.numbered(block).over(items)
+        self._index = Index(self.block, constraints, max_outliers=0)
+        self._problem = Problem.counting(items, constraints, task_memory)
         self.links = self._index.database.links
 
-    def each(self, guide: Guide, last: bool = False, for_steps: bool = False) -> Iterator[Matches]:
+    def each(self, trie: Trie, last: bool = False, for_steps: bool = False) -> Iterator[Matches]:
         """For each reported node that occurs, the match that ends first, or `last`, in each sequence."""
         mode = Mode(pauses_at_reports=True, shows_ends=True, keeps_path=for_steps)
-        search = Search(self._index, self._problem, mode, longest=guide.longest)
+        search = Search(self._index, self._problem, mode, longest=trie.longest)
         sequence_of = self.links["sequence"]
-        for path in search.reports(guide):
+        for path in search.reports(trie):
             ends = search.ends(path[-1])
             sequences = sequence_of[ends]
             chosen = np.roll(changes(sequences), -1) if last else changes(sequences)
             shorter = path[:-1][path["token"][1:] & JOINS == 0] if for_steps else ()
             earlier = [search.ends(frame) for frame in shorter]
-            yield Matches(int(path[-1]["guide"]), sequences[chosen], ends[chosen], earlier)
+            yield Matches(int(path[-1]["trie_node"]), sequences[chosen], ends[chosen], earlier)
 
     def steps(self, matches: Matches) -> Array:
         """The step of each itemset in each match, taking the latest going backwards."""

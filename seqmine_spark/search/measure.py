@@ -1,4 +1,4 @@
-"""Ranking by utility in place of support. The search then gives each node its utility as its support."""
+"""Ranking by utility in place of support."""
 
 from typing import NamedTuple
 

@@ -13,15 +13,15 @@ from seqmine_spark.search.workspace import Mode
 _MOST_PAIR_WORDS = 1 << 21
 
 
-def prepare(block: Block, problem: Problem, absorbs: bool = False) -> tuple[Index, Mode]:
-    """Index a restricted block for a free search, which absorbs if that is asked for and sound."""
+def prepare(block: Block, problem: Problem, scans_back: bool = False) -> tuple[Index, Mode]:
+    """Index a block for a free search, with the backward scan if that is asked for and sound."""
     query = problem.query
-    absorbs = absorbs and query.kind in ("closed", "maximal")
+    scans_back = scans_back and query.kind in ("closed", "maximal")
     block = block.without_rare(problem.least_sequences)  # a filter or a projection leaves many items rare
-    # Giants must be too few to make a pattern frequent on their own, and absorption reads every end.
-    index = Index(block, problem.reach, max_giants=0 if absorbs else problem.least_sequences // 2)
+    # Outliers must be too few to make a pattern frequent alone, and the backward scan reads every end.
+    index = Index(block, problem.constraints, max_outliers=0 if scans_back else problem.least_sequences // 2)
     mode = Mode(
-        absorbs=absorbs and _allows_longer(index, problem),
+        scans_back=scans_back and _allows_longer(index, problem),
         top_k=(query.top_k or 0) if query.kind == "all" else 0,
     )
     return index, mode._replace(pairs=_co_occurrences(index, problem)) if query.algorithm.startswith(
@@ -40,7 +40,7 @@ def _co_occurrences(index: Index, problem: Problem) -> Array:
     """The map of the cm- algorithms: a bit for each frequent pattern of two items."""
     alphabet = len(problem.items)
     pairs = np.zeros(min(1 << (alphabet * alphabet // 32).bit_length(), _MOST_PAIR_WORDS), np.int64)
-    unfiltered = Problem.counting(problem.items, problem.reach, problem.query.task_memory).at(
+    unfiltered = Problem.counting(problem.items, problem.constraints, problem.query.task_memory).at(
         problem.threshold
     )
     for batch in Search(index, unfiltered, longest=2).batches():

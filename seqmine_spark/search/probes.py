@@ -3,18 +3,18 @@
 import numpy as np
 
 from seqmine_spark.model.block import Block
-from seqmine_spark.model.census import Census
+from seqmine_spark.model.item_counts import ItemCounts
 from seqmine_spark.model.tree import Tree
 from seqmine_spark.options import Query
+from seqmine_spark.search.constraints import Constraints
 from seqmine_spark.search.estimate import WORK_PER_SECOND
-from seqmine_spark.search.guide import Guide
 from seqmine_spark.search.index import Index
 from seqmine_spark.search.measure import Measure, highest_worth
 from seqmine_spark.search.modes import prepare
 from seqmine_spark.search.problem import Problem
-from seqmine_spark.search.reach import Reach
 from seqmine_spark.search.runner import Search
 from seqmine_spark.search.top import best, best_of
+from seqmine_spark.search.trie import Trie
 
 _SHORTEST_OUTLIER = 32
 _WORK_ON_AN_OUTLIER = 0.2 * WORK_PER_SECOND
@@ -22,7 +22,7 @@ _WORK_ON_A_BEAM = 2 * WORK_PER_SECOND
 _BEAM_WIDTH, _BEAM_LEVELS = 32, 64
 
 
-def from_outliers(block: Block, query: Query, reach: Reach) -> int:
+def from_outliers(block: Block, query: Query, constraints: Constraints) -> int:
     """From the richest sequence and the longest, each on its own; 0 if they show nothing.
 
     The best patterns of a robot are nearly all of it. A search that starts below their worth has to climb
@@ -35,11 +35,11 @@ def from_outliers(block: Block, query: Query, reach: Reach) -> int:
     totals = np.diff(np.append(0, np.cumsum(block.utilities))[block.event_offsets])
     outliers = {int(totals.argmax()), int(sizes.argmax())}
     long = (each for each in outliers if min(sizes[each], query.max_length or 2**31) >= _SHORTEST_OUTLIER)
-    return max((_from_one(block.take(np.array([each])), query, reach) for each in long), default=0)
+    return max((_from_one(block.take(np.array([each])), query, constraints) for each in long), default=0)
 
 
-def _from_one(sequence: Block, query: Query, reach: Reach) -> int:
-    problem = Problem.of(query, reach, 0, Census.of(sequence), Measure(0, 0))
+def _from_one(sequence: Block, query: Query, constraints: Constraints) -> int:
+    problem = Problem.of(query, constraints, 0, ItemCounts.of(sequence), Measure(0, 0))
     index, mode = prepare(problem.restrict(sequence), problem)
     whole, work = highest_worth(index.block, query.max_length), 0
     for halvings in range(24, 0, -2):
@@ -58,7 +58,7 @@ def from_beam(index: Index, problem: Problem, k: int) -> int:
     beam, leaders, work = Tree.of_items(len(problem.items)), Tree.concatenate([]), 0
     for length in range(1, min(problem.query.max_length or _BEAM_LEVELS, _BEAM_LEVELS) + 1):
         search, level = Search(index, problem.at(0), longest=length), Tree.concatenate([])
-        for batch in search.batches(Guide.below(beam)):
+        for batch in search.batches(Trie.below(beam)):
             rows = np.flatnonzero(batch.nodes["length"] == length)
             leaders = best_of([leaders, batch.reporting(batch.nodes["length"] == length)], k)
             level = best(Tree.concatenate([level, batch.only(rows)]), max(_BEAM_WIDTH, k // 8))
@@ -67,7 +67,7 @@ def from_beam(index: Index, problem: Problem, k: int) -> int:
         beam, work = level, work + search.work
         if work > _WORK_ON_A_BEAM or not len(beam):
             break
-    worths = leaders.nodes["support"][leaders.reported]
+    worths = leaders.nodes["score"][leaders.reported]
     return int(worths.min()) if len(worths) == k else 0
 
 

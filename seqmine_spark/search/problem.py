@@ -11,11 +11,11 @@ import pyarrow.compute as pc
 from seqmine_spark.kernels.runtime.jit import Array
 from seqmine_spark.kernels.search.state import ENDS, REQUIRED, STARTS
 from seqmine_spark.model.block import Block
-from seqmine_spark.model.census import Census
+from seqmine_spark.model.item_counts import ItemCounts
 from seqmine_spark.options import Query
+from seqmine_spark.search.constraints import Constraints
 from seqmine_spark.search.filters import filter_items, first_step_with, past_last_step_with
 from seqmine_spark.search.measure import UNITS, Measure
-from seqmine_spark.search.reach import Reach
 
 BYTES_PER_EVENT = 64
 """What a task needs for each event, in the block, the index and the search."""
@@ -25,7 +25,7 @@ _BYTES_PER_EVENT_WITH_UTILITY = 160
 @dataclass(frozen=True)
 class Problem:
     query: Query
-    reach: Reach
+    constraints: Constraints
     threshold: int
     items: pa.Array
     """The items that a pattern may hold, ascending."""
@@ -48,10 +48,14 @@ class Problem:
 
     @staticmethod
     def of(
-        query: Query, reach: Reach, threshold: int, census: Census, utility: Measure | None = None
+        query: Query,
+        constraints: Constraints,
+        threshold: int,
+        item_counts: ItemCounts,
+        utility: Measure | None = None,
     ) -> "Problem":
-        filters = filter_items(query, census.items.type)
-        items = census.at_least(1 if utility else threshold).items
+        filters = filter_items(query, item_counts.items.type)
+        items = item_counts.at_least(1 if utility else threshold).items
         if "exclude" in filters:
             items = items.filter(pc.invert(pc.is_in(items, value_set=filters["exclude"])))
         items = items.take(pc.sort_indices(items))
@@ -61,13 +65,17 @@ class Problem:
                 roles[pc.is_in(items, value_set=filters[name]).to_numpy(False)] |= role
             elif role != REQUIRED:
                 roles |= role
-        return Problem(query, reach, threshold, items, roles, len(filters.get("must_contain", ())), utility)
+        return Problem(
+            query, constraints, threshold, items, roles, len(filters.get("must_contain", ())), utility
+        )
 
     @staticmethod
-    def counting(items: pa.Array, reach: Reach, task_memory: int | None = None) -> "Problem":
-        """The problem in which every pattern over these items counts, for following a guide."""
+    def counting(items: pa.Array, constraints: Constraints, task_memory: int | None = None) -> "Problem":
+        """The problem in which every pattern over these items counts, for following a trie."""
         roles = np.full(len(items), STARTS | ENDS, np.uint32)
-        return Problem(Query.of({"min_count": 1, "task_memory": task_memory}), reach, 1, items, roles, 0)
+        return Problem(
+            Query.of({"min_count": 1, "task_memory": task_memory}), constraints, 1, items, roles, 0
+        )
 
     def at(self, threshold: int) -> "Problem":
         return dataclasses.replace(self, threshold=threshold)
@@ -80,7 +88,9 @@ class Problem:
 
     def restrict(self, block: Block) -> Block:
         """The block without the items, steps and sequences that no wanted pattern can match."""
-        block = self.reach.prepare(block if self.utility else dataclasses.replace(block, utilities=None))
+        block = self.constraints.prepare(
+            block if self.utility else dataclasses.replace(block, utilities=None)
+        )
         if (self.roles == STARTS | ENDS).all() and not self.required:
             return block.over(self.items)
         first, past = block.sequence_offsets[:-1], block.sequence_offsets[1:]

@@ -48,26 +48,26 @@ class Room:
 
     def made(self, space: Workspace) -> Workspace:
         """The workspace in which a search that stopped at a full stack can go on."""
-        absorbs = len(space.marks) > 0
+        scans_back = len(space.marks) > 0
         if _path(space)["ends_top"][-1] == DROPPED:
-            return self._rebuilt(space, absorbs)
-        return self._eased(space, absorbs)
+            return self._rebuilt(space, scans_back)
+        return self._eased(space, scans_back)
 
-    def _eased(self, space: Workspace, absorbs: bool) -> Workspace:
-        top, settings, children = _path(space)[-1], space.settings[0], space.stack.children
-        if top["ends_top"] <= settings["ends_room"]:
+    def _eased(self, space: Workspace, scans_back: bool) -> Workspace:
+        top, progress, children = _path(space)[-1], space.progress[0], space.stack.children
+        if top["ends_top"] <= progress["ends_room"]:
             if 2 * children.nbytes <= self._share:
                 stack = space.stack._replace(children=_doubled(children, top["children_to"]))
                 return with_room_noted(space._replace(stack=stack))
-            self._pack(space, absorbs)
+            self._pack(space, scans_back)
             return space
 
         size, entries = sum(array.nbytes for array in space.ends), len(space.ends.events)
         least = _LEAST_ENDS_PER_EVENT * (len(self._database.tokens) + len(space.stack.items))
         if entries >= least and (2 * size > self._share or 2 * entries > MOST_ENDS):
             used = int(top["ends_top"])
-            self._pack(with_room_noted(space), absorbs)
-            if top["ends_top"] < used and 4 * top["ends_top"] <= 3 * settings["ends_room"]:
+            self._pack(with_room_noted(space), scans_back)
+            if top["ends_top"] < used and 4 * top["ends_top"] <= 3 * progress["ends_room"]:
                 return space
             if size >= self._limit or 2 * entries > MOST_ENDS:
                 raise InputError(
@@ -78,14 +78,14 @@ class Room:
         ends = Ends(*(_doubled(array, top["ends_top"]) for array in space.ends))
         return with_room_noted(space._replace(ends=ends))
 
-    def _pack(self, space: Workspace, absorbs: bool) -> None:
+    def _pack(self, space: Workspace, scans_back: bool) -> None:
         """Keep the deepest frames that fill half of the room, and move what they need to the bottom."""
         path, children = _path(space), space.stack.children
         is_live = (path["next_child"] < path["stop_child"]) & (path["ends_top"] != DROPPED)
         is_live[0] = False  # the root's children take no ends, and are never dropped
-        own_ends = (path["ends_to"] - path["ends_from"]) * absorbs
+        own_ends = (path["ends_to"] - path["ends_from"]) * scans_back
         ends_left, children_left = (
-            int(space.settings[0][room]) // 2 for room in ("ends_room", "children_room")
+            int(space.progress[0][room]) // 2 for room in ("ends_room", "children_room")
         )
         for depth in np.flatnonzero(is_live)[::-1].tolist():
             frame = path[depth]
@@ -97,7 +97,7 @@ class Room:
                 is_live[depth] = False
 
         # A frame's own ends lie among those of its parent's children, so they move with these.
-        child_needs_own = np.append(is_live[1:] & absorbs | self._keeps_path, False)
+        child_needs_own = np.append(is_live[1:] & scans_back | self._keeps_path, False)
         ends_top, children_top = 1, int(path[0]["children_to"])
         for depth in np.flatnonzero(is_live | child_needs_own).tolist():
             frame = path[depth]
@@ -118,16 +118,19 @@ class Room:
         self._dropped[depth] = _Waiting(others if are_the_others else tokens[waiting].copy(), are_the_others)
         frame["ends_top"] = DROPPED
 
-    def _rebuilt(self, space: Workspace, absorbs: bool) -> Workspace:
+    def _rebuilt(self, space: Workspace, scans_back: bool) -> Workspace:
         """Visit the path again, unseen, and leave each frame with the children that it had still to visit."""
-        path, settings, dropped = _path(space).copy(), space.settings[0], self._dropped
-        before, self._dropped = space.settings.copy()[0], {}
-        settings["depth"], settings["tables"], space.stack.items["uses"] = 0, NEVER, 0
+        path, progress, dropped = _path(space).copy(), space.progress[0], self._dropped
+        before, self._dropped = (
+            (progress["found"], space.vertical["when"][0], space.sampling["prefix"][0]),
+            {},
+        )
+        progress["depth"], space.vertical["when"], space.stack.items["uses"] = 0, NEVER, 0
         space.stack.frames[0]["next_child"] -= 1
         quiet = space._replace(heap=space.heap[:0], strata=space.strata[:0], marks=space.marks[:0])
         for depth in range(1, len(path)):
-            quiet = self._after_one_visit(quiet, absorbs)
-            if settings["depth"] != depth:
+            quiet = self._after_one_visit(quiet, scans_back)
+            if progress["depth"] != depth:
                 break  # top_k has raised the threshold past the rest of the path
             frame, old = space.stack.frames[depth], path[depth]
             frame["row"], frame["weight"] = old["row"], old["weight"]
@@ -141,23 +144,22 @@ class Room:
             frame["next_child"] += len(visited)
             if not leads_on.any():
                 break
-        for name in ("found", "tables", "prefix"):
-            settings[name] = before[name]
+        progress["found"], space.vertical["when"], space.sampling["prefix"] = before
         return space._replace(ends=quiet.ends, stack=quiet.stack)
 
-    def _after_one_visit(self, space: Workspace, absorbs: bool) -> Workspace:
-        settings, keys = space.settings[0], len(self._database.keys)
-        unread = Output(np.empty(2, NODE), np.zeros((2, keys), np.uint64), np.zeros((0, 2)))
+    def _after_one_visit(self, space: Workspace, scans_back: bool) -> Workspace:
+        progress, tallies = space.progress[0], len(self._database.tallied)
+        unread = Output(np.empty(2, NODE), np.zeros((tallies, 2), np.uint64), np.zeros((0, 2)))
         while True:
-            work, settings["found"] = int(settings["work"]), 0
+            work, progress["found"] = int(progress["work"]), 0
             search(self._database, self._table, space, unread, work + 1)
-            if settings["work"] > work and settings["ends_room"] >= 0:
+            if progress["work"] > work and progress["ends_room"] >= 0:
                 return space
-            space = self._eased(space, absorbs)
+            space = self._eased(space, scans_back)
 
 
 def _path(space: Workspace) -> Array:
-    return space.stack.frames[: space.settings["depth"][0] + 1]
+    return space.stack.frames[: space.progress["depth"][0] + 1]
 
 
 def _with_ends(frame: Record, children: Array) -> Array:

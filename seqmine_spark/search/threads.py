@@ -5,8 +5,8 @@ from collections import deque
 from collections.abc import Iterator
 
 from seqmine_spark.model.tree import Tree
-from seqmine_spark.search.guide import Guide
 from seqmine_spark.search.runner import Search
+from seqmine_spark.search.trie import Trie
 from seqmine_spark.stages import stop_if_asked
 
 _SECONDS_BETWEEN_LOOKS = 0.05
@@ -16,7 +16,7 @@ class Team:
     """Threads may join at any time, or one after another: work is only given to one that waits for it."""
 
     def __init__(self) -> None:
-        self._offers: deque[Guide | None] = deque([None])  # None is the whole search
+        self._offers: deque[Trie | None] = deque([None])  # None is the whole search
         self._busy = self._idle = 0
         self._changed = threading.Condition()
 
@@ -34,7 +34,7 @@ class Team:
                     self._busy -= 1
                     self._changed.notify_all()
 
-    def _take(self) -> list[Guide | None]:
+    def _take(self) -> list[Trie | None]:
         """One offer, or none if the search is over."""
         with self._changed:
             self._idle += 1
@@ -47,6 +47,6 @@ class Team:
 
     def _share(self, search: Search) -> None:
         with self._changed:
-            while len(self._offers) < self._idle and (guide := search.give_away()) is not None:
-                self._offers.append(guide)
+            while len(self._offers) < self._idle and (trie := search.give_away()) is not None:
+                self._offers.append(trie)
                 self._changed.notify()

@@ -23,9 +23,9 @@ def lowering(attempt: Callable[[int], tuple[Found, int]], k: int, start: int, fl
 
 
 def best(tree: Tree, k: int) -> Tree:
-    """The k best reported patterns: by support, then the shorter, then the smaller."""
+    """The k best reported patterns: by score, then the shorter, then the smaller."""
     sure, tied = np.empty(0, np.int64), tree.reported
-    for score in (_by_support, _by_shortness, _by_item_order):
+    for score in (_by_score, _by_shortness, _by_item_order):
         if (wanted := k - len(sure)) < len(tied):
             scores = score(tree, tied)
             cut = np.partition(scores, -wanted)[-wanted]
@@ -41,8 +41,8 @@ def best_of(trees: Iterable[Tree], k: int) -> Tree:
     return leaders
 
 
-def _by_support(tree: Tree, rows: Array) -> Array:
-    return tree.nodes["support"][rows]
+def _by_score(tree: Tree, rows: Array) -> Array:
+    return tree.nodes["score"][rows]
 
 
 def _by_shortness(tree: Tree, rows: Array) -> Array:

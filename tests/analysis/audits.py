@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from seqmine_spark.analysis.verify import verify
-from seqmine_spark.executors.local import LocalExecutor
+from seqmine_spark.executors.in_process import LocalExecutor
 from seqmine_spark.ingest.shards import Facts
 from seqmine_spark.model.block import Block
 from seqmine_spark.options.time_scale import WHOLE_NUMBERS

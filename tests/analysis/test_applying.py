@@ -33,7 +33,7 @@ class World:
         labelled = [(*row, "odd" if row[0] % 2 else "even") for row in rows]
         events = engine.frame(labelled, "sequence_id int, time long, item string, parity string")
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr("seqmine_spark.executors.base.ROWS_IN_A_SHARD", 80 if seed == 3 else 1000)
+            patch.setattr("seqmine_spark.executors.interface.ROWS_IN_A_SHARD", 80 if seed == 3 else 1000)
             self.db = sm.from_events(events, label_col="parity", **building)
             self.result = self.db.patterns(**self.options)
         self.patterns = list(reference.mine(self.sequences, self.query, self.bounds))

@@ -2,8 +2,8 @@ import sys
 import time
 import warnings
 
+from seqmine_spark.cli.printing import print_table
 from seqmine_spark.cli.progress import Progress
-from seqmine_spark.cli.tables import print_table
 from seqmine_spark.errors import SeqmineWarning
 from seqmine_spark.stages import stage
 

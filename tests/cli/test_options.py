@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from seqmine_spark.cli import job
 from seqmine_spark.cli.commands import COMMANDS
 from seqmine_spark.io.options import InputOptions, OutputOptions
 from seqmine_spark.options import Query
@@ -22,7 +21,7 @@ def checked(monkeypatch):
     def remember(command, checked, action):
         options.update({type(group): group for group in checked.groups})
 
-    monkeypatch.setattr(job, "run_job", remember)
+    monkeypatch.setattr("seqmine_spark.cli.run.run_job", remember)
     return options
 
 

@@ -38,14 +38,14 @@ runpy.run_module("seqmine_spark")
 # The command, interrupted while it waits for a Spark job that would take an hour.
 INTERRUPTED_IN_A_JOB = """
 import os, runpy, signal, threading
-from seqmine_spark.cli import job
+from seqmine_spark.cli import run
 
 def wait(self, *_):
     endless = self.spark.sql("SELECT java_method('java.lang.Thread', 'sleep', 3600000L)")
     threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
     endless.collect()
 
-job.Job._opened = wait
+run.Job._opened = wait
 runpy.run_module("seqmine_spark")
 """
 

@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from seqmine_spark.executors.local import LocalExecutor
+from seqmine_spark.executors.in_process import LocalExecutor
 
 
 def test_the_operations(engine):

@@ -7,7 +7,7 @@ from seqmine_spark.executors.source import as_tables
 from seqmine_spark.executors.spark.executor import SparkExecutor, SparkValues
 from seqmine_spark.executors.spark.frame import arrow_field
 from seqmine_spark.executors.spark.scan import plain_scan
-from seqmine_spark.ingest.values import plain
+from seqmine_spark.ingest.cleaning import plain
 
 pytestmark = pytest.mark.classic
 

@@ -3,7 +3,7 @@
 import pyarrow as pa
 
 from seqmine_spark.ingest.columns import Columns
-from seqmine_spark.ingest.events import Layout
+from seqmine_spark.ingest.layout import Layout
 from seqmine_spark.options import EventOptions
 
 

@@ -6,8 +6,8 @@ import pyarrow as pa
 import pytest
 
 from seqmine_spark.errors import InputError
+from seqmine_spark.ingest.cleaning import as_text
 from seqmine_spark.ingest.scattering import named, ranks
-from seqmine_spark.ingest.values import as_text
 from tests.engines import settings
 from tests.ingest.reading import log_of, read
 

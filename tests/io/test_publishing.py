@@ -8,7 +8,7 @@ import pytest
 from pyspark.sql import SparkSession
 
 from seqmine_spark.errors import OutputError
-from seqmine_spark.executors.local import LocalExecutor
+from seqmine_spark.executors.in_process import LocalExecutor
 from seqmine_spark.executors.source import Result
 from seqmine_spark.executors.spark.executor import SparkExecutor
 from seqmine_spark.io.engines import record_of, write_draft

@@ -11,8 +11,8 @@ from seqmine_spark.ingest.building import Events, build
 from seqmine_spark.model.nesting import as_lists
 from seqmine_spark.options import Query
 from seqmine_spark.reference.measures import Rule
+from seqmine_spark.search.constraints import Constraints
 from seqmine_spark.search.firing import best_firing
-from seqmine_spark.search.reach import Reach
 from tests.strategies import random_limits, random_log
 
 
@@ -22,7 +22,7 @@ def predictions(rows, given, limits, top_n, collapse=False):
     block = build(Events(np.array(ids), np.array(times), pa.array(items)), None, collapse).block
     table = pa.Table.from_pylist([rule._asdict() for rule in given])
     rules, _ = ranked(table)
-    sequences, ranks, best = best_firing(block, rules, Reach(**limits), top_n)
+    sequences, ranks, best = best_firing(block, rules, Constraints(**limits), top_n)
     consequents, antecedents = (
         map(reference.as_pattern, as_lists(rules.sides.spell(side[best], rules.items)).to_pylist())
         for side in (rules.consequents, rules.antecedents)
@@ -51,7 +51,7 @@ def test_random_rules_agree_with_the_reference():
         ], seed
 
 
-def test_a_giant_sequence_gets_its_prediction():
+def test_an_outlier_sequence_gets_its_prediction():
     rules = [Rule((("a",), ("b",)), (item,), 1, 1.0, 1.0, None) for item in "ac"]
     rows = [(0, time, "cab"[time % 3]) for time in range(3000)] + [(0, 3000, "a"), (1, 0, "a"), (1, 1, "b")]
     assert [each[:3] for each in predictions(rows, rules, {}, 2)] == [
@@ -65,3 +65,10 @@ def test_an_earlier_match_fires_where_min_gap_would_take_the_last_past_max_span(
     rule = Rule((("a",), ("b",)), ("c",), 1, 1.0, 1.0, None)
     rows = [(0, 0, "a"), (0, 2, "b"), (0, 10, "b")]
     assert predictions(rows, [rule], {"min_gap": 2, "max_span": 11}, 1) == [(0, 1, *rule[1::-1])]
+
+
+def test_a_match_is_too_old_even_where_the_wait_passes_63_bits():
+    rule = Rule((("a",),), ("c",), 1, 1.0, 1.0, None)
+    rows = [(0, -(2**62) - 5, "a"), (0, 2**62 + 5, "b")]
+    assert predictions(rows, [rule], {"max_gap": 10}, 1) == []
+    assert len(predictions(rows, [rule], {}, 1)) == 1

@@ -11,10 +11,10 @@ import pytest
 from seqmine_spark import local
 from seqmine_spark.analysis.utility import in_units
 from seqmine_spark.errors import TooManyPatternsError
-from seqmine_spark.executors.local import LocalExecutor
+from seqmine_spark.executors.in_process import LocalExecutor
 from seqmine_spark.ingest.building import Events, build
 from seqmine_spark.ingest.ticks import TimeAxis
-from seqmine_spark.model.census import Census
+from seqmine_spark.model.item_counts import ItemCounts
 from seqmine_spark.model.tree import Tree
 from seqmine_spark.options import Query
 from seqmine_spark.plan import together
@@ -22,11 +22,11 @@ from seqmine_spark.plan.job import Job
 from seqmine_spark.plan.snapshot import Snapshot
 from seqmine_spark.search import balance as planning
 from seqmine_spark.search import guard, probes
+from seqmine_spark.search.constraints import Constraints
 from seqmine_spark.search.estimate import estimate
 from seqmine_spark.search.measure import UNITS, Measure
 from seqmine_spark.search.modes import prepare
 from seqmine_spark.search.problem import Problem
-from seqmine_spark.search.reach import Reach
 from seqmine_spark.search.runner import Search
 
 
@@ -64,12 +64,14 @@ def richest(block, floor, **query):
 
 
 def top(block, k, **query):
-    return richest(block, probes.from_outliers(block, Query(top_k=k, **query), Reach()), top_k=k, **query)
+    return richest(
+        block, probes.from_outliers(block, Query(top_k=k, **query), Constraints()), top_k=k, **query
+    )
 
 
 def by_utility(block, threshold, **query):
     return Problem.of(
-        Query(min_count=1, **query), Reach(), threshold, Census.of(block), Measure(threshold, 0)
+        Query(min_count=1, **query), Constraints(), threshold, ItemCounts.of(block), Measure(threshold, 0)
     )
 
 
@@ -99,7 +101,7 @@ def test_the_best_patterns_of_a_robot_take_little_work_and_memory(work, monkeypa
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     robot = block.utilities[:4000]
-    assert sorted(found.nodes["support"][found.reported]) == sorted(
+    assert sorted(found.nodes["score"][found.reported]) == sorted(
         robot.sum() - np.append(0, np.sort(robot)[:4])
     )
     assert peak < 20 << 20
@@ -130,5 +132,5 @@ def test_a_sample_and_a_plan_keep_to_their_budgets(work, monkeypatch):
     problem = by_utility(block, UNITS, top_k=3)
     index, mode = prepare(problem.restrict(block), problem)
     assert estimate(index, problem, mode, np.inf, budget=1e7).is_floor
-    guides = planning.plan(index, problem, mode, Tree.of_items(100), 4)
-    assert [len(guide.tree.reported) for guide in guides] == [25] * 4
+    tries = planning.plan(index, problem, mode, Tree.of_items(100), 4)
+    assert [len(trie.tree.reported) for trie in tries] == [25] * 4

@@ -5,15 +5,15 @@ import pytest
 
 from seqmine_spark import TooManyPatternsError, local
 from seqmine_spark.ingest.lists import read_lists
-from seqmine_spark.model.census import Census
+from seqmine_spark.model.item_counts import ItemCounts
 from seqmine_spark.model.tree import Tree
 from seqmine_spark.options import Query, StepOptions
 from seqmine_spark.search.balance import plan
+from seqmine_spark.search.constraints import Constraints
 from seqmine_spark.search.counting import total
 from seqmine_spark.search.estimate import estimate
 from seqmine_spark.search.modes import prepare
 from seqmine_spark.search.problem import Problem
-from seqmine_spark.search.reach import Reach
 from seqmine_spark.search.runner import Search
 
 rng = random.Random(4)
@@ -22,7 +22,7 @@ FOUR_ITEMS = [rng.choices("acgt", [5, 2, 2, 1], k=24) for _ in range(1500)]
 
 def prepared(sequences, count):
     block, _ = read_lists(sequences, None, StepOptions(), timed=False)
-    problem = Problem.of(Query(min_count=count), Reach(), count, Census.of(block))
+    problem = Problem.of(Query(min_count=count), Constraints(), count, ItemCounts.of(block))
     index, mode = prepare(problem.restrict(block), problem)
     return index, problem, mode
 
@@ -32,7 +32,7 @@ def test_a_plan_reports_each_pattern_once_and_evenly(count):
     index, problem, mode = prepared(FOUR_ITEMS, count)
     search = Search(index, problem, mode)
     whole = total(search.batches())
-    shares = [total(search.batches(guide)) for guide in plan(index, problem, mode, Tree.of_items(4), 16)]
+    shares = [total(search.batches(trie)) for trie in plan(index, problem, mode, Tree.of_items(4), 16)]
     assert total(shares).nodes.tolist() == whole.nodes.tolist()
     assert max(len(share.reported) for share in shares) < 2 * len(whole) / 16
 

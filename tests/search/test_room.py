@@ -12,9 +12,9 @@ from seqmine_spark.ingest.building import Events, build
 from seqmine_spark.model.tree import Tree
 from seqmine_spark.search import room
 from seqmine_spark.search import runner as search
-from seqmine_spark.search.guide import Guide
+from seqmine_spark.search.constraints import Constraints
 from seqmine_spark.search.matches import Matcher
-from seqmine_spark.search.reach import Reach
+from seqmine_spark.search.trie import Trie
 from tests.cases import supports
 from tests.search import test_forecast, test_measure
 from tests.search.test_shapes import random_sequences
@@ -30,13 +30,13 @@ def cramped(request, monkeypatch):
 
     def advance_and_pack(self, out):
         status = advance(self, out)
-        top, settings = self._path[-1], self.space.settings
+        top, progress = self._path[-1], self.space.progress
         if status == search.kernel.PAUSED and len(self._path) > 1 and top["ends_top"] != room.DROPPED:
-            before = settings.copy()
+            before = progress.copy()
             if request.param == "dropped":
-                settings["children_room"] = 0
-            self._room._pack(self.space, self.mode.absorbs)
-            settings[:] = before
+                progress["children_room"] = 0
+            self._room._pack(self.space, self.mode.scans_back)
+            progress[:] = before
             for unused in (
                 self.space.ends.events[top["ends_top"] :],
                 self.space.ends.span_to[top["ends_top"] :],
@@ -51,14 +51,14 @@ def cramped(request, monkeypatch):
     assert rebuilds or request.param == "packed"
 
 
-@pytest.mark.parametrize("absorbs", [False, True])
-def test_patterns_agree_with_the_reference(cramped, absorbs, monkeypatch):
-    if absorbs:
+@pytest.mark.parametrize("scans_back", [False, True])
+def test_patterns_agree_with_the_reference(cramped, scans_back, monkeypatch):
+    if scans_back:
         monkeypatch.setattr("seqmine_spark.plan.together._room", lambda _: 0)
     for seed in range(80):
         rng = random.Random(seed)
         log, query = random_log(rng), random_query(rng)
-        query |= {"kind": "closed", "max_length": None} if absorbs else {}
+        query |= {"kind": "closed", "max_length": None} if scans_back else {}
         found = local.patterns(log.sequences, times=log.times, threads=1 + seed % 2, **query)
         assert supports(found) == supports(reference.patterns(log.sequences, times=log.times, **query)), seed
 
@@ -89,12 +89,12 @@ def block_of(sequences):
 def test_a_match_keeps_the_ends_of_its_earlier_itemsets(cramped):
     rng = np.random.default_rng(0)
     sequences, patterns = rng.integers(0, 3, (20, 12)), rng.integers(0, 3, (30, 4))
-    block, (guide, places) = block_of(sequences), Guide.placing(Tree.spelling(block_of(patterns)))
+    block, (trie, places) = block_of(sequences), Trie.placing(Tree.spelling(block_of(patterns)))
     pattern_of, matcher = (
         dict(zip(places[3::4], patterns, strict=True)),
-        Matcher(block, block.items, Reach(max_step=2)),
+        Matcher(block, block.items, Constraints(max_step=2)),
     )
-    for matches in matcher.each(guide, for_steps=True):
+    for matches in matcher.each(trie, for_steps=True):
         steps = matcher.steps(matches)
         assert (sequences.ravel()[steps] == pattern_of[matches.node]).all()
         assert np.isin(np.diff(steps), [1, 2]).all()
@@ -103,8 +103,8 @@ def test_a_match_keeps_the_ends_of_its_earlier_itemsets(cramped):
 def test_a_match_that_cannot_fit_is_refused(monkeypatch):
     monkeypatch.setattr(room, "_LEAST_LIMIT", 0)
     block = block_of(np.zeros((1, 20_000), int))
-    guide = Guide.of(Tree.spelling(block_of(np.zeros((1, 200), int))))
-    matcher = Matcher(block, block.items, Reach(max_step=2), task_memory=1 << 21)
-    assert len(list(matcher.each(guide))) == 1
+    trie = Trie.of(Tree.spelling(block_of(np.zeros((1, 200), int))))
+    matcher = Matcher(block, block.items, Constraints(max_step=2), task_memory=1 << 21)
+    assert len(list(matcher.each(trie))) == 1
     with pytest.raises(InputError, match="Raise task_memory"):
-        list(matcher.each(guide, for_steps=True))
+        list(matcher.each(trie, for_steps=True))

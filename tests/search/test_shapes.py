@@ -60,7 +60,7 @@ def test_all_algorithms_agree_on_many_lanes(basket, long_ones):
         assert mine(sequences, algorithm=algorithm, **query) == expected, algorithm
 
 
-def test_giants_agree_with_the_reference(monkeypatch):
+def test_outliers_agree_with_the_reference(monkeypatch):
     monkeypatch.setattr("seqmine_spark.search.index._BYTE_LANE_STEPS", 5)
     for seed in range(300):
         rng = random.Random(seed)
@@ -69,7 +69,7 @@ def test_giants_agree_with_the_reference(monkeypatch):
         assert mine(sequences, **query) == supports(reference.patterns(sequences, **query)), seed
 
 
-def test_absorption_agrees_with_the_reference(monkeypatch):
+def test_backward_extension_agrees_with_the_reference(monkeypatch):
     monkeypatch.setattr("seqmine_spark.plan.together._room", lambda _: 0)
     for seed in range(600):
         rng = random.Random(seed)

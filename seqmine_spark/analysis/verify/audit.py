@@ -19,15 +19,15 @@ from seqmine_spark.analysis.verify.questions import Question
 from seqmine_spark.analysis.verify.recount import Counts, index_of
 from seqmine_spark.analysis.verify.rows import Lookup, Rows, Survey, merged, rank
 from seqmine_spark.analysis.verify.verdict import Verification, refuse, shown
-from seqmine_spark.executors.base import Distributed
+from seqmine_spark.executors.interface import Distributed
 from seqmine_spark.ingest.shards import Shard
 from seqmine_spark.options import Query, RuleQuery, UtilityQuery
 from seqmine_spark.plan.snapshot import Snapshot
 from seqmine_spark.reference import Pattern
 from seqmine_spark.reference.walks import Goal, has_at_most, parts_of, walk
+from seqmine_spark.search.constraints import Constraints
 from seqmine_spark.search.filters import filter_items
 from seqmine_spark.search.measure import UNITS
-from seqmine_spark.search.reach import Reach
 from seqmine_spark.stages import stage
 
 # The reference mines again if patterns times sequences stay under this: at most about half a minute.
@@ -65,7 +65,7 @@ class _Audit:
         typed = filter_items(question, snapshot.item_type)
         filters: dict[str, Any] = {name: items.to_pylist() for name, items in typed.items()}
         self.snapshot, self.question, self.seed = snapshot, dataclasses.replace(question, **filters), seed
-        self.bounds = reference.Bounds(*Reach.of(question, snapshot.scale))
+        self.bounds = reference.Bounds(*Constraints.of(question, snapshot.scale))
         self.kind, self.target = getattr(question, "kind", "all"), getattr(question, "target", None)
         self.by_utility, self.is_rules = isinstance(question, UtilityQuery), isinstance(question, RuleQuery)
         if isinstance(question, UtilityQuery):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from seqmine_spark.errors import InputError, OptionError
-from seqmine_spark.ingest.events import UTILITY, Layout
+from seqmine_spark.ingest.layout import UTILITY, Layout
 from seqmine_spark.options import ContrastQuery, Query, RuleQuery, UtilityQuery
 
 Question = Query | UtilityQuery

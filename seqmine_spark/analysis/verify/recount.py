@@ -12,7 +12,7 @@ from seqmine_spark import reference
 from seqmine_spark.ingest.shards import Shard
 from seqmine_spark.model.block import Block
 from seqmine_spark.reference import Bounds, Pattern
-from seqmine_spark.reference.index import Array, Flat, Index
+from seqmine_spark.reference.positions import Array, Flat, Index
 from seqmine_spark.search.filters import as_value
 from seqmine_spark.search.measure import UNITS
 

@@ -13,7 +13,7 @@ from seqmine_spark.analysis.verify.verdict import refuse
 from seqmine_spark.model.block import Block
 from seqmine_spark.reference import Pattern, as_pattern, length
 from seqmine_spark.reference.containment import is_within
-from seqmine_spark.reference.index import Array, Flat, Index, owners
+from seqmine_spark.reference.positions import Array, Flat, Index, owners
 from seqmine_spark.search.measure import UNITS
 
 Rank = tuple[int, int, Pattern]

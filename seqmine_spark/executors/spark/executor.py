@@ -14,7 +14,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.types import StructType
 
-from seqmine_spark.executors.base import Distributed, Executor, T, U, V
+from seqmine_spark.executors.interface import Distributed, Executor, T, U, V
 from seqmine_spark.executors.source import Result
 from seqmine_spark.executors.spark import chunks
 from seqmine_spark.executors.spark.failures import own_errors

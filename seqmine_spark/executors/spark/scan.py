@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame
 
-from seqmine_spark.executors.base import Distributed
+from seqmine_spark.executors.interface import Distributed
 from seqmine_spark.executors.parquet import RowGroup, open_parquet, reading
 from seqmine_spark.executors.source import as_tables
 from seqmine_spark.executors.spark.executor import SparkExecutor, SparkValues

@@ -11,7 +11,7 @@ from pyarrow import json as arrow_json
 
 from seqmine_spark.complaints import NOT_UTF8, ONE_OBJECT_A_LINE
 from seqmine_spark.errors import InputError
-from seqmine_spark.io.arrow.text import BYTES_IN_A_BLOCK
+from seqmine_spark.io.arrow.decoding import BYTES_IN_A_BLOCK
 
 _BYTES_IN_A_SAMPLE = 1 << 16
 _SCALARS = {type(None): pa.null(), bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}

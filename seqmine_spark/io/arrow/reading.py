@@ -11,12 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from seqmine_spark.errors import InputError
-from seqmine_spark.executors.base import Distributed
-from seqmine_spark.executors.local import LocalExecutor
+from seqmine_spark.executors.in_process import LocalExecutor
+from seqmine_spark.executors.interface import Distributed
 from seqmine_spark.executors.source import ROW_BITS, Delivery, FieldPath, Source, TableSource, selected
 from seqmine_spark.io.arrow import columnar
+from seqmine_spark.io.arrow.decoding import blocks, in_turns
 from seqmine_spark.io.arrow.listing import File, files_at, partition_columns
-from seqmine_spark.io.arrow.text import blocks, in_turns
 from seqmine_spark.io.options import InputOptions
 
 _BYTES_PER_EVENT = 100

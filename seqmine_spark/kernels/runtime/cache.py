@@ -34,7 +34,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         self._name = name
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        target_context.refresh()
+        """Numba's own cache first loads all of the compiler's tables, which compiled kernels do not need."""
         try:
             path = self._path(sig, target_context)
             _wait_for_another_compiler(path)

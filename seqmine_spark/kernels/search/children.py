@@ -3,8 +3,8 @@
 from seqmine_spark.kernels.runtime.jit import Array, Record, inlined, kernel, routine, wide
 from seqmine_spark.kernels.runtime.vectors import popcount
 from seqmine_spark.kernels.search.events import JOINS, Database
-from seqmine_spark.kernels.search.giants import giants_holding
-from seqmine_spark.kernels.search.state import ALWAYS, FREE, Counters, Giants, Projection, Stack, Workspace
+from seqmine_spark.kernels.search.outliers import outliers_holding
+from seqmine_spark.kernels.search.state import ALWAYS, FREE, Counters, Outliers, Projection, Stack, Workspace
 from seqmine_spark.kernels.vertical.tables import NO_SLOT, Table
 
 # Work is counted in tests of one vector, about a third of a nanosecond each.
@@ -18,9 +18,9 @@ FORESIGHT = 0.2
 
 
 @inlined
-def offer(children: Array, node: Record, token: int, support: int, guide: int, least: int) -> None:
+def offer(children: Array, node: Record, token: int, support: int, trie: int, least: int) -> None:
     child = children[node.children_to]
-    child.token, child.support, child.guide = token, support, guide
+    child.token, child.support, child.trie_node = token, support, trie
     node.children_to += support >= least
 
 
@@ -43,16 +43,16 @@ def mark_pairs(nodes: Array, alphabet: int, pairs: Array) -> None:
 
 @inlined
 def offer_counted(
-    counters: Counters, frequent: int, guide: Array, children: Array, node: Record, least: int
+    counters: Counters, frequent: int, trie: Array, children: Array, node: Record, least: int
 ) -> None:
     """List the children from a horizontal count."""
-    if node.guide == FREE:
+    if node.trie_node == FREE:
         for index in range(frequent):
             token = wide(counters.frequent[index])
             offer(children, node, token, wide(counters.of_token[token].sequences), FREE, least)
     else:
-        for index in range(wide(guide[node.guide].children_from), wide(guide[node.guide].children_to)):
-            token = wide(guide[index].token)
+        for index in range(wide(trie[node.trie_node].children_from), wide(trie[node.trie_node].children_to)):
+            token = wide(trie[index].token)
             offer(children, node, token, wide(counters.of_token[token].sequences), index, least)
 
 
@@ -60,18 +60,18 @@ def offer_counted(
 def offer_tested(table: Table, space: Workspace, depth: int, roles: int) -> int:
     """List the children by testing candidates in the table. Returns the number of tests.
 
-    Without a guide, only an item that extends the parent can extend the child. Given `roles`, only
+    Without a trie, only an item that extends the parent can extend the child. Given `roles`, only
     the items that have one of them are tested.
     """
-    settings, stack, guide, pairs = space.settings[0], space.stack, space.guide, space.pairs
+    criteria, stack, trie, pairs = space.criteria[0], space.stack, space.trie, space.pairs
     node, parent, children = stack.frames[depth], stack.frames[depth - 1], stack.children
-    level, least = depth - settings.table_base, least_support(node, settings)
-    guided, can_join, tests = node.guide != FREE, node.itemset_size < settings.max_itemset_size, 0
-    start = wide(guide[node.guide].children_from) if guided else parent.children_from
-    stop = wide(guide[node.guide].children_to) if guided else parent.children_to
+    level, least = depth - space.vertical[0].base, least_support(node, criteria)
+    guided, can_join, tests = node.trie_node != FREE, node.itemset_size < criteria.max_itemset_size, 0
+    start = wide(trie[node.trie_node].children_from) if guided else parent.children_from
+    stop = wide(trie[node.trie_node].children_to) if guided else parent.children_to
     for joins in range(1 + can_join):
         for index in range(start, stop):
-            token = wide(guide[index].token) if guided else wide(children[index].token)
+            token = wide(trie[index].token) if guided else wide(children[index].token)
             if joins and not guided:
                 if token <= node.token or (token ^ node.token) & JOINS:
                     continue
@@ -79,7 +79,7 @@ def offer_tested(table: Table, space: Workspace, depth: int, roles: int) -> int:
             if token & JOINS != joins or (roles and not stack.items[token >> 1].role & roles):
                 continue
             if len(pairs):
-                word, bit = _pair_bit(pairs, node.token >> 1, token, settings.alphabet)
+                word, bit = _pair_bit(pairs, node.token >> 1, token, len(stack.items))
                 if not pairs[word] & bit:
                     continue
             support = table.support(level, wide(space.projection.slot_of[token >> 1]), joins == 1)
@@ -89,73 +89,72 @@ def offer_tested(table: Table, space: Workspace, depth: int, roles: int) -> int:
 
 
 @inlined
-def least_support(node: Record, settings: Record) -> int:
-    """What a child needs without the giants."""
-    return int(settings.threshold - popcount(node.giants))
+def least_support(node: Record, criteria: Record) -> int:
+    """What a child needs without the outliers."""
+    return int(criteria.threshold - popcount(node.outliers))
 
 
 @routine
-def add_giants(db: Database, giants: Giants, stack: Stack, depth: int, settings: Record) -> None:
+def add_outliers(db: Database, outliers: Outliers, stack: Stack, depth: int, criteria: Record) -> None:
     node = stack.frames[depth]
     stop, node.children_to = node.children_to, node.children_from
     for index in range(node.children_from, stop):
         child = stack.children[index]
         stack.frames[depth + 1].token = child.token
-        support = wide(child.support) + popcount(
-            giants_holding(db, giants, stack.frames, depth + 1, settings)
-        )
-        offer(stack.children, node, wide(child.token), support, wide(child.guide), settings.threshold)
+        support = wide(child.support) + popcount(outliers_holding(db, outliers, stack, depth + 1))
+        offer(stack.children, node, wide(child.token), support, wide(child.trie_node), criteria.threshold)
 
 
 @inlined
-def _give_slot(projection: Projection, item: int, settings: Record) -> None:
+def _give_slot(projection: Projection, item: int, vertical: Record) -> None:
     if projection.slot_of[item] == NO_SLOT:
-        projection.slot_of[item], projection.item_of[settings.slots] = settings.slots, item
-        settings.slots += 1
+        projection.slot_of[item], projection.item_of[vertical.slots] = vertical.slots, item
+        vertical.slots += 1
 
 
 @routine
 def prefers_table(
     projection: Projection,
     counters: Array,
-    guide: Array,
+    trie: Array,
     stack: Stack,
     depth: int,
     read: int,
-    settings: Record,
+    max_length: int,
+    vertical: Record,
 ) -> bool:
     """Whether the next level costs less in a table than horizontally. If so, its items have slots."""
     node = stack.frames[depth]
-    if node.guide != FREE and not settings.tables_guided:
+    if node.trie_node != FREE and not vertical.follows_trie:
         return False
-    if depth + 1 >= settings.max_length:
+    if depth + 1 >= max_length:
         return False
-    for slot in range(settings.slots):
+    for slot in range(vertical.slots):
         projection.slot_of[projection.item_of[slot]] = NO_SLOT
-    settings.slots = events = supports = 0
+    vertical.slots = events = supports = 0
     squares = 0.0
     for index in range(node.children_from, node.children_to):
         child = stack.children[index]
-        _give_slot(projection, wide(child.token) >> 1, settings)
+        _give_slot(projection, wide(child.token) >> 1, vertical)
         events += wide(counters[child.token].ends)
         supports += wide(child.support)
         squares += float(child.support) ** 2
-    tests = settings.slots * (node.children_to - node.children_from)
-    if node.guide != FREE:
-        tests, start, stop = 0, node.guide, node.guide + 1
+    tests = vertical.slots * (node.children_to - node.children_from)
+    if node.trie_node != FREE:
+        tests, start, stop = 0, node.trie_node, node.trie_node + 1
         while start < stop:
-            start, stop = wide(guide[start].children_from), wide(guide[stop - 1].children_to)
+            start, stop = wide(trie[start].children_from), wide(trie[stop - 1].children_to)
             tests += 3 * (stop - start)
             for index in range(start, stop):
-                _give_slot(projection, wide(guide[index].token) >> 1, settings)
+                _give_slot(projection, wide(trie[index].token) >> 1, vertical)
     for member in range(node.itemset_size):
-        _give_slot(projection, stack.frames[depth - member].token >> 1, settings)
+        _give_slot(projection, stack.frames[depth - member].token >> 1, vertical)
 
-    vectors = 1 + node.support * settings.vectors_per_sequence + events * settings.vectors_per_event
-    vertical = tests * (vectors + TEST_WORK) + 4 * settings.slots * vectors
+    vectors = 1 + node.support * vertical.vectors_per_sequence + events * vertical.vectors_per_event
+    in_table = tests * (vectors + TEST_WORK) + 4 * vertical.slots * vectors
     # The children's tables would be narrower, and their subtrees are likely as large as their neighbours'.
-    narrowing = 1 - squares / max(supports, 1) / node.support * (2 / 3 if settings.vectors_per_event else 1)
-    vertical += FORESIGHT * node.last_tests * vectors * narrowing
+    narrowing = 1 - squares / max(supports, 1) / node.support * (2 / 3 if vertical.vectors_per_event else 1)
+    in_table += FORESIGHT * node.last_tests * vectors * narrowing
     horizontal = supports * (END_WORK + EVENT_WORK * read / node.support / 2)
-    settings.vectors = vectors
-    return bool(settings.tables == ALWAYS or vertical < PATIENCE * horizontal)
+    vertical.vectors = vectors
+    return bool(vertical.when == ALWAYS or in_table < PATIENCE * horizontal)

@@ -28,8 +28,8 @@ class Database(NamedTuple):
     """Under max_span, the event before which a match that starts at an event must end."""
     by_item: Array
     item_offsets: Array
-    """Where each item's events start in `by_item`; after these, the same for each giant in turn."""
-    keys: Array
+    """Where each item's events start in `by_item`; after these, the same for each outlier in turn."""
+    tallied: Array
     """Rows with a number for each sequence. A tally sums each over the sequences that hold a pattern."""
 
 

@@ -22,7 +22,7 @@ _UNKNOWN = NEVER_SEEN = -1
 
 class RuleLists(NamedTuple):
     offsets: Array
-    """Where the rules of each node of the guide start in `by_antecedent`."""
+    """Where the rules of each node of the trie start in `by_antecedent`."""
     by_antecedent: Array
     consequents: Array
     """The itemset of each rule. One more entry stands for no rule."""
@@ -55,20 +55,20 @@ def search_and_fire(
     db: Database, table: Table, space: Workspace, out: Output, pause_at: int, forecast: Forecast
 ) -> int:
     """Like `search`, but it deals with each reported pattern itself."""
-    settings, ends = space.settings[0], space.ends.events
+    method, progress, ends = space.method[0], space.progress[0], space.ends.events
     while True:
         status = search(db, table, space, out, pause_at)
         if status != REPORTED:
             return status
-        node = space.stack.frames[settings.depth]
-        if settings.shows_ends:
+        node = space.stack.frames[progress.depth]
+        if method.shows_ends:
             for at in range(node.ends_from, node.ends_to):
                 sequence = wide(db.links[ends[at]].sequence)
                 if at + 1 == node.ends_to or db.links[ends[at + 1]].sequence != sequence:
-                    _fire(forecast, db.links, node.guide, sequence, wide(ends[at]))
+                    _fire(forecast, db.links, node.trie_node, sequence, wide(ends[at]))
         else:
-            for at in range(list_holders(table, db, space, settings.depth)):
-                _fire(forecast, db.links, node.guide, wide(space.holders[at]), _UNKNOWN)
+            for at in range(list_holders(table, db, space, progress.depth)):
+                _fire(forecast, db.links, node.trie_node, wide(space.holders[at]), _UNKNOWN)
 
 
 @inlined

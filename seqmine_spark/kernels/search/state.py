@@ -11,57 +11,67 @@ STARTS, ENDS, REQUIRED = 1, 2, 4
 NEVER, WHEN_CHEAPER, ALWAYS = 0, 1, 2
 
 FREE = -1
-"""In place of a guide node: all frequent extensions are searched."""
+"""In place of a trie node: all frequent extensions are searched."""
 
-SETTINGS = fields(
-    threshold="i8",
+CRITERIA = fields(
+    threshold="i8",  # which top_k raises as it goes
     min_length="i8",
     max_length="i8",  # of this search, which may stop short of the query's
     longest_wanted="i8",
     max_itemset_size="i8",
     last_starter="i8",  # the highest item that may satisfy starts_with
     no_repeats="?",
-    reports_bounds="?",
     length_bits="i8",  # of a rank, which settle ties
+)
+METHOD = fields(
     hereditary="?",  # every part of a frequent pattern is frequent
     bounded="?",  # a limit can rule out the earliest match and leave a later one
     all_ends="?",  # keep every end of a match in a sequence, not only the first
-    absorbs_in_itemsets="?",
+    reports_bounds="?",
     pauses_at_reports="?",
     shows_ends="?",
-    tables="i8",
-    tables_guided="?",
-    vectors_per_sequence="f8",
-    vectors_per_event="f8",
-    alphabet="i8",
-    sample_size="f8",
-    # These change as the search goes.
+)
+PROGRESS = fields(
     depth="i8",
     found="i8",
     work="i8",
-    tests="i8",  # in tables
-    table_base="i8",  # the depth that is level 0 of the table
-    slots="i8",
-    vectors="f8",  # in a row of the table
     ends_room="i8",  # beyond these, the next node might not fit
     children_room="i8",
     tick="i8",
-    look="i8",  # how many events absorption reads back from an end
-    looked_short="?",  # and whether there were more
+)
+VERTICAL = fields(
+    when="i8",
+    follows_trie="?",  # whether given patterns may be counted in the table
+    vectors_per_sequence="f8",
+    vectors_per_event="f8",
+    vectors="f8",  # in a row of the table
+    base="i8",  # the depth that is level 0 of the table
+    slots="i8",
+    tests="i8",
+)
+SAMPLING = fields(
+    size="f8",
     prefix="i8",  # how many have been opened; each gets a sample of its own
     random="u8",
+)
+BACKWARD_SCAN = fields(
+    in_itemsets="?",
+    look="i8",  # how many events are read back from an end
+    looked_short="?",  # and whether there were more
+    tick="i8",
 )
 
 FRAME = fields(
     token="i8",
-    support="i8",  # or whatever else bounds the subtree
-    worth="i8",  # the support, or the utility
+    support="i8",
+    score="i8",  # the support, or the utility
+    bound="i8",  # on the score of any pattern below
     itemset_size="i8",
     missing="i8",  # required items that the pattern lacks
     started="?",
     ended="?",
     in_table="?",  # the children are
-    giants="i8",  # one bit for each giant that holds the pattern
+    outliers="i8",  # one bit for each outlier that holds the pattern
     ends_from="i8",
     ends_to="i8",
     ends_top="i8",  # past the children's ends
@@ -69,19 +79,19 @@ FRAME = fields(
     children_to="i8",
     next_child="i8",
     stop_child="i8",
-    guide="i8",
+    trie_node="i8",
     row="i8",
     tests_before="i8",  # the count of tests when the search got here
     last_tests="i8",  # made since it got to the previous node of this depth
     weight="f8",
 )
-CHILD = fields(token="u4", support="u4", ends_from="u4", ends_to="u4", guide="i4")
+CHILD = fields(token="u4", support="u4", ends_from="u4", ends_to="u4", trie_node="i4")
 COUNTER = fields(sequences="u4", ends="u4", seen_in="u4", cursor="u4")
 STRATUM = fields(weight="f8", prefix="i8")
 WORTH = fields(own="i8", bound="i8")
 ITEM = fields(role="u4", uses="u4")
-GUIDE = fields(token="u4", children_from="u4", children_to="u4", reports="?", opens="?")
-NODE = fields(parent="i4", token="u4", length="i4", reported="?", support="i8")
+TRIE_NODE = fields(token="u4", children_from="u4", children_to="u4", reports="?", opens="?")
+NODE = fields(parent="i4", token="u4", length="i4", reported="?", score="i8")
 
 
 class Ends(NamedTuple):
@@ -124,6 +134,7 @@ class Output(NamedTuple):
 
     nodes: Array
     tallies: Array
+    """For each tally, a number for each row."""
     weights: Array
     """For a sample: how many patterns, and how much work, the row stands for."""
 
@@ -140,23 +151,31 @@ class Projection(NamedTuple):
     lanes: Array
 
 
-class Giants(NamedTuple):
+class Outliers(NamedTuple):
     sequences: Array
     earliest: Array
-    """For each depth and giant, the event at which the earliest match has got that far."""
+    """For each depth and outlier, the event at which the earliest match has got that far."""
 
 
 class Workspace(NamedTuple):
-    """Everything but the data, the table and the output. An empty array turns its feature off."""
+    """Everything but the data, the table and the output. An empty array turns its feature off.
 
-    settings: Array
+    The first six arrays hold one record each.
+    """
+
+    criteria: Array
+    method: Array
+    progress: Array
+    vertical: Array
+    sampling: Array
+    backward_scan: Array
     stack: Stack
     ends: Ends
     extensions: Extensions
     counters: Counters
     projection: Projection
-    giants: Giants
-    guide: Array
+    outliers: Outliers
+    trie: Array
     pairs: Array
     heap: Array
     strata: Array

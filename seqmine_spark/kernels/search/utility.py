@@ -47,49 +47,51 @@ class Utilities(NamedTuple):
         )
 
     def locate(self, db: Database, space: Workspace, depth: int) -> bool:
-        settings, node, ends = space.settings[0], space.stack.frames[depth], space.ends
+        criteria, progress = space.criteria[0], space.progress[0]
+        node, ends = space.stack.frames[depth], space.ends
         if depth == 1:
             prefixspan.first_ends(db, ends, node, True)
             for at in range(node.ends_from, node.ends_to):
                 ends.worths[at].own = self.of_event[ends.events[at]]
                 ends.worths[at].bound = self.first_bounds[ends.events[at]]
-        node.support = node.worth = needed = 0
+        node.bound = node.score = needed = 0
         at = node.ends_from
         while at < node.ends_to:
             prefetch(db.links, _coming(ends, at, node))
             stop, own, bound = _best_in_sequence(db, ends, at, node.ends_to)
-            node.worth += own
-            node.support += bound
+            node.score += own
+            node.bound += bound
             for end in range(at, stop if len(ends.span_to) else at):
                 needed += wide(ends.span_to[end]) - wide(ends.events[end])
             at = stop
-        if settings.reports_bounds:
-            node.worth = node.support
-        settings.work += NODE_WORK + END_WORK * (node.ends_to - node.ends_from)
-        if node.ends_to == node.ends_from or node.support < settings.threshold:
+        if space.method[0].reports_bounds:
+            node.score = node.bound
+        progress.work += NODE_WORK + END_WORK * (node.ends_to - node.ends_from)
+        if node.ends_to == node.ends_from or node.bound < criteria.threshold:
             return False
         # Under max_span an event is an end once for each start, so the children may outnumber the events.
         if node.ends_top + needed + len(self.bounds) >= len(ends.events):
             space.stack.frames[depth - 1].next_child -= 1
-            settings.ends_room = -1
+            progress.ends_room = -1
             return False
         return True
 
     def expand(self, db: Database, space: Workspace, depth: int) -> None:
-        settings, node, counters = space.settings[0], space.stack.frames[depth], space.counters.of_token
-        settings.tick += len(db.tokens) + 1
-        horizon = _look_ahead(self, db, space.ends, node, settings)
+        criteria, progress = space.criteria[0], space.progress[0]
+        node, counters = space.stack.frames[depth], space.counters.of_token
+        progress.tick += len(db.tokens) + 1
+        horizon = _look_ahead(self, db, space.ends, node, criteria, progress)
         tokens_met = _extend(self, db, space, depth, horizon, False)
         children = space.stack.children
-        if node.guide == FREE:
+        if node.trie_node == FREE:
             for index in range(tokens_met):
                 token = wide(space.counters.frequent[index])
-                offer(children, node, token, 0, FREE, self.bounds[token].total < settings.threshold)
+                offer(children, node, token, 0, FREE, self.bounds[token].total < criteria.threshold)
         else:
             for index in range(
-                wide(space.guide[node.guide].children_from), wide(space.guide[node.guide].children_to)
+                wide(space.trie[node.trie_node].children_from), wide(space.trie[node.trie_node].children_to)
             ):
-                token = wide(space.guide[index].token)
+                token = wide(space.trie[index].token)
                 offer(children, node, token, wide(counters[token].ends), index, 1)
         if len(space.heap):
             _best_first(children, self.bounds, node)
@@ -137,7 +139,9 @@ def _sequence_end(db: Database, event: int) -> int:
 
 
 @inlined
-def _look_ahead(self: Utilities, db: Database, ends: Ends, node: Record, settings: Record) -> int:
+def _look_ahead(
+    self: Utilities, db: Database, ends: Ends, node: Record, criteria: Record, progress: Record
+) -> int:
     """Get ready to extend a node. Returns the event from which no extension can reach the threshold.
 
     Where one sequence is left, no item can be ruled out, and only its next few events need be read.
@@ -145,11 +149,11 @@ def _look_ahead(self: Utilities, db: Database, ends: Ends, node: Record, setting
     first = wide(ends.events[node.ends_from])
     sequence = db.links[first].sequence
     is_alone = db.links[ends.events[node.ends_to - 1]].sequence == sequence
-    if not is_alone or settings.longest_wanted < len(db.tokens):
-        _weigh_items(self, db, ends, node, settings)
+    if not is_alone or criteria.longest_wanted < len(db.tokens):
+        _weigh_items(self, db, ends, node, progress)
         return _NO_HORIZON
     lacking, event = (
-        settings.threshold - _best_in_sequence(db, ends, node.ends_from, node.ends_to)[1],
+        criteria.threshold - _best_in_sequence(db, ends, node.ends_from, node.ends_to)[1],
         first + 1,
     )
     while (
@@ -159,12 +163,12 @@ def _look_ahead(self: Utilities, db: Database, ends: Ends, node: Record, setting
     ):
         self.to_come[event] = self.first_bounds[event] - self.of_event[event]
         event += 1
-    settings.work += _LONE_WORK + 4 * EVENT_WORK * (event - first)
+    progress.work += _LONE_WORK + 4 * EVENT_WORK * (event - first)
     return event
 
 
 @routine
-def _weigh_items(self: Utilities, db: Database, ends: Ends, node: Record, settings: Record) -> None:
+def _weigh_items(self: Utilities, db: Database, ends: Ends, node: Record, progress: Record) -> None:
     at = node.ends_from
     while at < node.ends_to:
         first, coming = wide(ends.events[at]), _coming(ends, at, node)
@@ -174,16 +178,17 @@ def _weigh_items(self: Utilities, db: Database, ends: Ends, node: Record, settin
         past = _sequence_end(db, first)
         for event in range(first + 1, past):
             _add_best(
-                self.promise[wide(db.tokens[event]) >> 1], bound, settings.tick + first + 1, settings.tick
+                self.promise[wide(db.tokens[event]) >> 1], bound, progress.tick + first + 1, progress.tick
             )
-        settings.work += 4 * EVENT_WORK * (past - first)
+        progress.work += 4 * EVENT_WORK * (past - first)
 
 
 @routine
 def _extend(self: Utilities, db: Database, space: Workspace, depth: int, horizon: int, delivers: bool) -> int:
     """Go over every extension of every end: to bound the children or, the second time, to give them ends."""
-    settings, node, ends = space.settings[0], space.stack.frames[depth], space.ends
-    joins, tokens_met, at = node.itemset_size < settings.max_itemset_size, 0, node.ends_from
+    criteria, progress = space.criteria[0], space.progress[0]
+    node, ends = space.stack.frames[depth], space.ends
+    joins, tokens_met, at = node.itemset_size < criteria.max_itemset_size, 0, node.ends_from
     while at < node.ends_to:
         coming = _coming(ends, at, node)
         prefetch(db.links, coming)
@@ -193,9 +198,9 @@ def _extend(self: Utilities, db: Database, space: Workspace, depth: int, horizon
             prefetch(self.of_event, event)
         first = wide(ends.events[at])
         stop, _, bound = _best_in_sequence(db, ends, at, node.ends_to)
-        least, stamp = bound - (node.support - settings.threshold), settings.tick + first + 1
+        least, stamp = bound - (node.bound - criteria.threshold), progress.tick + first + 1
         if not delivers and horizon == _NO_HORIZON:
-            _sum_to_come(self, db, first, settings.longest_wanted - depth - 1, settings)
+            _sum_to_come(self, db, first, criteria.longest_wanted - depth - 1, criteria)
         while at < stop:
             # Ends that share their last possible event compete for each extension. Others are kept apart.
             past = at + 1
@@ -210,11 +215,11 @@ def _extend(self: Utilities, db: Database, space: Workspace, depth: int, horizon
 
 
 @inlined
-def _sum_to_come(self: Utilities, db: Database, first: int, room: int, settings: Record) -> None:
+def _sum_to_come(self: Utilities, db: Database, first: int, room: int, criteria: Record) -> None:
     """What at most `room` more items can add after each event; -1 at an event whose item is ruled out."""
     total = highest = 0
     for event in range(_sequence_end(db, first) - 1, first, -1):
-        promising = self.promise[wide(db.tokens[event]) >> 1].total >= settings.threshold
+        promising = self.promise[wide(db.tokens[event]) >> 1].total >= criteria.threshold
         self.to_come[event] = (
             (total if room * float(highest) > total else room * highest) if promising else -1
         )
@@ -261,7 +266,7 @@ def _extend_run(
                 if not delivers:
                     tokens_met = prefixspan.count_token(space.counters, token, 1, 1, tokens_met)
                     _add_best(
-                        self.bounds[token], own + self.to_come[extension], stamp, space.settings[0].tick
+                        self.bounds[token], own + self.to_come[extension], stamp, space.progress[0].tick
                     )
                 elif counter.cursor:
                     worth = ends.worths[counter.cursor]
@@ -292,11 +297,14 @@ def _best_first(children: Array, bounds: Array, node: Record) -> None:
     while gap > 1:
         gap = gap * 3 // 8 | 1
         for index in range(node.children_from + gap, node.children_to):
-            token, guide, at = children[index].token, children[index].guide, index
+            token, trie, at = children[index].token, children[index].trie_node, index
             while (
                 at - gap >= node.children_from
                 and bounds[children[at - gap].token].total < bounds[token].total
             ):
-                children[at].token, children[at].guide = children[at - gap].token, children[at - gap].guide
+                children[at].token, children[at].trie_node = (
+                    children[at - gap].token,
+                    children[at - gap].trie_node,
+                )
                 at -= gap
-            children[at].token, children[at].guide = token, guide
+            children[at].token, children[at].trie_node = token, trie

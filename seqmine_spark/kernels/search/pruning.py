@@ -11,7 +11,7 @@ STRATA = _LENGTHS * _SUPPORT_BANDS * _SIBLING_BANDS
 
 
 @inlined
-def admit(node: Record, parent: Record, item: Record, settings: Record) -> bool:
+def admit(node: Record, parent: Record, item: Record, criteria: Record) -> bool:
     """Carry the filters from a parent to its child. False if nothing from the child on can pass them."""
     joins = node.token & JOINS != 0
     node.itemset_size = parent.itemset_size + 1 if joins else 1
@@ -21,20 +21,20 @@ def admit(node: Record, parent: Record, item: Record, settings: Record) -> bool:
     if not parent.started and not joins and parent.itemset_size > 0:
         return False
     if not node.started and (
-        node.token >> 1 > settings.last_starter or node.itemset_size >= settings.max_itemset_size
+        node.token >> 1 > criteria.last_starter or node.itemset_size >= criteria.max_itemset_size
     ):
         return False
-    return not (settings.no_repeats and item.uses > 0)
+    return not (criteria.no_repeats and item.uses > 0)
 
 
 @inlined
-def passes(node: Record, depth: int, settings: Record) -> bool:
+def passes(node: Record, depth: int, criteria: Record) -> bool:
     return bool(
         node.started
         & node.ended
         & (node.missing == 0)
-        & (depth >= settings.min_length)
-        & (node.worth >= settings.threshold)
+        & (depth >= criteria.min_length)
+        & (node.score >= criteria.threshold)
     )
 
 
@@ -56,13 +56,13 @@ def can_pass_below(node: Record, children: Array, items: Array) -> bool:
 
 
 @inlined
-def rank(worth: int, length: int, settings: Record) -> int:
+def rank(score: int, length: int, criteria: Record) -> int:
     """Higher for the pattern that top_k prefers."""
-    return int((worth << settings.length_bits) + max((1 << settings.length_bits) - 1 - length, 0))
+    return int((score << criteria.length_bits) + max((1 << criteria.length_bits) - 1 - length, 0))
 
 
 @routine
-def raise_bar(heap: Array, newcomer: int, settings: Record) -> None:
+def raise_bar(heap: Array, newcomer: int, criteria: Record) -> None:
     """Let a rank replace the lowest of the k best."""
     at = 0
     while 2 * at + 1 < len(heap):
@@ -72,27 +72,27 @@ def raise_bar(heap: Array, newcomer: int, settings: Record) -> None:
             break
         heap[at], at = heap[child], child
     heap[at] = newcomer
-    settings.threshold = max(settings.threshold, heap[0] >> settings.length_bits)
+    criteria.threshold = max(criteria.threshold, heap[0] >> criteria.length_bits)
 
 
 @routine
-def draw(strata: Array, node: Record, parent: Record, depth: int, settings: Record) -> bool:
+def draw(strata: Array, node: Record, parent: Record, depth: int, threshold: int, sampling: Record) -> bool:
     """Whether a sample goes on below a node, which then also stands for those passed over.
 
     This is Knuth's estimator with Chen's strata: patterns alike in length, support and number of siblings
     share a quota. A few long sequences can hold most patterns, and their many siblings give them away.
     """
-    support = min(int(2 * np.log2(max(node.support / max(settings.threshold, 1), 1))), _SUPPORT_BANDS - 1)
+    support = min(int(2 * np.log2(max(node.bound / max(threshold, 1), 1))), _SUPPORT_BANDS - 1)
     siblings = min(int(2 * np.log2(parent.children_to - parent.children_from)), _SIBLING_BANDS - 1)
     stratum = ((min(depth, _LENGTHS) - 1) * _SUPPORT_BANDS + support) * _SIBLING_BANDS + siblings
     quota = strata[stratum]
-    if quota.prefix != settings.prefix:
-        quota.prefix, quota.weight = settings.prefix, 0
+    if quota.prefix != sampling.prefix:
+        quota.prefix, quota.weight = sampling.prefix, 0
     quota.weight += node.weight
-    fair_weight = quota.weight / settings.sample_size
+    fair_weight = quota.weight / sampling.size
     if node.weight >= fair_weight:
         return True
-    settings.random = settings.random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-    drawn = settings.random / 2.0**64 < node.weight / fair_weight
+    sampling.random = sampling.random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    drawn = sampling.random / 2.0**64 < node.weight / fair_weight
     node.weight = fair_weight
     return bool(drawn)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any, cast
 
 from seqmine_spark import stages
-from seqmine_spark.executors.base import Distributed, Executor, T, U, V
+from seqmine_spark.executors.interface import Distributed, Executor, T, U, V
 
 _SECONDS_TO_STOP = 0.5
 _SECONDS_BETWEEN_SIGNALS = 0.1  # Windows cannot interrupt a wait

@@ -9,11 +9,11 @@ from seqmine_spark.model.block import Block
 from seqmine_spark.options import Limits, TimeScale
 
 
-def reads_time(limits: "Limits | Reach") -> bool:
+def reads_time(limits: "Limits | Constraints") -> bool:
     return (limits.min_gap, limits.max_gap, limits.max_span) != (None, None, None)
 
 
-class Reach(NamedTuple):
+class Constraints(NamedTuple):
     """The limits in ticks."""
 
     min_gap: int | None = None
@@ -22,8 +22,8 @@ class Reach(NamedTuple):
     max_step: int | None = None
 
     @staticmethod
-    def of(limits: Limits, scale: TimeScale) -> "Reach":
-        return Reach(
+    def of(limits: Limits, scale: TimeScale) -> "Constraints":
+        return Constraints(
             scale.at_least("min_gap", limits.min_gap),
             scale.at_most("max_gap", limits.max_gap),
             scale.at_most("max_span", limits.max_span),

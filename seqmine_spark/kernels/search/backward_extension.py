@@ -1,8 +1,8 @@
-"""Pruning for closed and maximal patterns.
+"""Pruning for closed and maximal patterns, after BIDE's backward scan.
 
-A pattern is absorbed if one more item fits just before its last one at every end, so that the longer
+A pattern extends backward if one more item fits just before its last one at every end, so that the longer
 pattern ends at exactly the same events. Whatever follows the one then follows the other, and nothing
-below the shorter can be closed. In two copies of `a b c`, `a c` is absorbed by `a b c`, and `b` by `a b`.
+below the shorter can be closed. In two copies of `a b c`, `a c` extends to `a b c`, and `b` to `a b`.
 """
 
 from seqmine_spark.kernels.runtime.jit import Array, Record, inlined, routine, wide
@@ -18,19 +18,21 @@ _FIRST_LOOK, _FURTHER = 1, 8
 
 
 @routine
-def is_absorbed(db: Database, ends: Ends, stack: Stack, marks: Array, depth: int, settings: Record) -> bool:
+def extends_backward(
+    db: Database, ends: Ends, stack: Stack, marks: Array, depth: int, method: Record, scan: Record
+) -> bool:
     """Near items are tried first: where sequences share a long run, the nearest one already fits."""
-    joins, opens_step = settings.absorbs_in_itemsets, stack.frames[depth].token & JOINS == 0
-    settings.look = _FIRST_LOOK
+    joins, opens_step = scan.in_itemsets, stack.frames[depth].token & JOINS == 0
+    scan.look = _FIRST_LOOK
     while True:
-        settings.looked_short = False
-        if joins and _fits_in_last_step(db.tokens, ends.events, stack, marks, depth, settings):
+        scan.looked_short = False
+        if joins and _fits_in_last_step(db.tokens, ends.events, stack, marks, depth, scan):
             return True
-        if opens_step and _fits_before_last_step(db, ends, stack, marks, depth, settings, joins):
+        if opens_step and _fits_before_last_step(db, ends, stack, marks, depth, method, scan):
             return True
-        if not settings.looked_short:
+        if not scan.looked_short:
             return False
-        settings.look *= _FURTHER
+        scan.look *= _FURTHER
 
 
 @inlined
@@ -45,16 +47,16 @@ def _fits(marks: Array, token: int, place: int, tick: int, first_tick: int) -> b
 
 @inlined
 def _fits_in_last_step(
-    tokens: Array, events: Array, stack: Stack, marks: Array, depth: int, settings: Record
+    tokens: Array, events: Array, stack: Stack, marks: Array, depth: int, scan: Record
 ) -> bool:
-    node, first_tick = stack.frames[depth], settings.tick + 2
-    settings.tick = first_tick + node.ends_to - node.ends_from
+    node, first_tick = stack.frames[depth], scan.tick + 2
+    scan.tick = first_tick + node.ends_to - node.ends_from
     for at in range(node.ends_from, node.ends_to):
         member, event, fitting = depth, wide(events[at]), False
-        farthest = event - settings.look
+        farthest = event - scan.look
         while tokens[event] & JOINS:
             if event == farthest:
-                settings.looked_short = True
+                scan.looked_short = True
                 break
             event -= 1
             if (
@@ -93,28 +95,28 @@ def _follow(db: Database, ends: Ends, start: int, stop: int, token: int, written
 
 @inlined
 def _fits_before_last_step(
-    db: Database, ends: Ends, stack: Stack, marks: Array, depth: int, settings: Record, joins: bool
+    db: Database, ends: Ends, stack: Stack, marks: Array, depth: int, method: Record, scan: Record
 ) -> bool:
     node, parent = stack.frames[depth], stack.frames[depth - 1]
-    spans = len(ends.span_to) > 0
-    own_step = not (spans and (depth == 1 or not settings.hereditary))
-    tick = first_tick = settings.tick + 2
-    settings.tick = first_tick + node.ends_to - node.ends_from
+    spans, joins = len(ends.span_to) > 0, scan.in_itemsets
+    own_step = not (spans and (depth == 1 or not method.hereditary))
+    tick = first_tick = scan.tick + 2
+    scan.tick = first_tick + node.ends_to - node.ends_from
     previous, between, beside, after = -1, -1, False, parent.ends_from
     for at in range(node.ends_from, node.ends_to):
         end = wide(ends.events[at])
         sequence = wide(db.links[end].sequence)
-        if sequence == previous and not settings.bounded:
+        if sequence == previous and not method.bounded:
             continue
         previous, between, beside = sequence, -1, False
         # Walk back from the end, with the parent's last end before each event, and the last that reaches it.
         after = _seek_nearby(ends.events, after, parent.ends_to, end)
         near = reaching = after - 1
         event = step_start(db.tokens, end) - 1
-        too_far = event - settings.look
+        too_far = event - scan.look
         while event >= 0 and wide(db.links[event].next_to) > end:
             if event == too_far:
-                settings.looked_short = True
+                scan.looked_short = True
                 break
             token, reaches_end = wide(db.tokens[event]), wide(db.links[event].next_from) <= end
             if depth == 1:
@@ -141,7 +143,7 @@ def _fits_before_last_step(
         if between < 0 and not beside:
             return False
         tick += 1
-    if beside or settings.hereditary or depth == 1:
+    if beside or method.hereditary or depth == 1:
         return True
     # Under a gap limit the extra step can bridge to more ends, and so to more sequences.
     middle = _follow(db, ends, parent.ends_from, parent.ends_to, between, node.ends_top)

@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from seqmine_spark.ingest.cleaning import as_text, coded, coded_ids, exploded
 from seqmine_spark.ingest.columns import Column, Columns
 from seqmine_spark.ingest.number_text import as_doubles, sort_keys
 from seqmine_spark.ingest.time_text import Examples
 from seqmine_spark.ingest.times import TIME, TimeColumns
-from seqmine_spark.ingest.values import as_text, coded, coded_ids, exploded
 from seqmine_spark.kernels.runtime.jit import Array
 from seqmine_spark.model.arrays import changes, run_offsets
 from seqmine_spark.model.types import innermost, is_atomic, is_list, is_number

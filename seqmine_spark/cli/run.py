@@ -11,10 +11,10 @@ import pyarrow as pa
 from seqmine_spark import opening
 from seqmine_spark.analysis import sax
 from seqmine_spark.cli.engine import engine
-from seqmine_spark.cli.options import Checked, RunOptions, VerifyOptions
+from seqmine_spark.cli.printing import print_table
 from seqmine_spark.cli.progress import Progress
 from seqmine_spark.cli.series import SeriesFlags, sax_options
-from seqmine_spark.cli.tables import print_table
+from seqmine_spark.cli.settings import Checked, RunOptions, VerifyOptions
 from seqmine_spark.database import SequenceDatabase
 from seqmine_spark.errors import InputError, warn
 from seqmine_spark.executors.source import ComputedSource, Result, Source, as_tables

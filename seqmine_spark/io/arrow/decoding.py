@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 import pyarrow as pa
 
 from seqmine_spark.errors import OptionError
-from seqmine_spark.executors.base import Distributed, Executor
+from seqmine_spark.executors.interface import Distributed, Executor
 from seqmine_spark.executors.parquet import reading
 
 T = TypeVar("T")

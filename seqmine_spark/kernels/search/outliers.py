@@ -1,15 +1,15 @@
-"""Giants: the few sequences that are far longer than the rest.
+"""Outliers: the few sequences that are far longer than the rest.
 
 Reading one at every node would cost more than all the others together. So they stay out of the ends and
 the tables, and a pattern that is nearly frequent without them is looked up in each one's own index.
 """
 
-from seqmine_spark.kernels.runtime.jit import Array, Record, inlined, routine, wide
+from seqmine_spark.kernels.runtime.jit import Array, inlined, routine, wide
 from seqmine_spark.kernels.runtime.vectors import lowest_bit
 from seqmine_spark.kernels.search.events import JOINS, Database, seek
-from seqmine_spark.kernels.search.state import Giants
+from seqmine_spark.kernels.search.state import Outliers, Stack
 
-MAX_GIANTS = 62
+MAX_OUTLIERS = 62
 
 
 @inlined
@@ -35,15 +35,16 @@ def _find(db: Database, frames: Array, depth: int, lists: int, start: int) -> in
 
 
 @routine
-def giants_holding(db: Database, giants: Giants, frames: Array, depth: int, settings: Record) -> int:
-    """One bit for each giant that holds the pattern at `depth`, of those that hold its parent."""
-    holding, left = 0, frames[depth - 1].giants
+def outliers_holding(db: Database, outliers: Outliers, stack: Stack, depth: int) -> int:
+    """One bit for each outlier that holds the pattern at `depth`, of those that hold its parent."""
+    frames, alphabet = stack.frames, len(stack.items)
+    holding, left = 0, frames[depth - 1].outliers
     while left:
-        giant = lowest_bit(left)
+        outlier = lowest_bit(left)
         left &= left - 1
-        start = giants.earliest[depth - 1, giant] if depth > 1 else 0
+        start = outliers.earliest[depth - 1, outlier] if depth > 1 else 0
         if depth > 1 and not frames[depth].token & JOINS:
             start = wide(db.links[start].next_from)
-        giants.earliest[depth, giant] = _find(db, frames, depth, (giant + 1) * settings.alphabet, start)
-        holding |= wide(giants.earliest[depth, giant] >= 0) << giant
+        outliers.earliest[depth, outlier] = _find(db, frames, depth, (outlier + 1) * alphabet, start)
+        holding |= wide(outliers.earliest[depth, outlier] >= 0) << outlier
     return holding
