@@ -36,7 +36,7 @@ def engine(run: SessionOptions, sources: Sequence[InputOptions], output: OutputO
 
 
 def _need_of_spark(run: SessionOptions, sources: Sequence[InputOptions], output: OutputOptions) -> str | None:
-    needs = [name for name in ("master", "spark_conf") if name in run.given()]
+    needs: list[str] = [name for name in ("master", "spark_conf") if name in run.given()]
     needs += filter(None, [*(source.need_of_spark for source in sources), output.need_of_spark])
     if needs or run.engine == "spark":
         return next(iter(needs), "engine spark")

@@ -111,7 +111,8 @@ class TimeAxis:
     def _even_buckets(self, ticks: Array, step: int) -> Array:
         if (earliest := int(ticks.min(initial=0))) // step * step < _NOT_A_TIME:
             raise holds(self.name, earliest // self.ticks_per_value, _OUT_OF_RANGE)
-        return ticks // step * step
+        starts: Array = ticks // step * step
+        return starts
 
     def _calendar_buckets(self, ticks: Array, unit: str) -> Array:
         per_microsecond = self.scale.ticks_per_unit // MILLION
