@@ -24,6 +24,7 @@ SUITES = (
     "analysis",
     "interfaces",
     "verify",
+    "faults",
 )
 PROGRAM = click.Path(exists=True, dir_okay=False, resolve_path=True)
 

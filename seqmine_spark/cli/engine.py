@@ -49,7 +49,7 @@ def _spark_at_hand() -> str | None:
     for variable, place in (("PYSPARK_GATEWAY_PORT", "spark-submit"), ("SPARK_REMOTE", "SPARK_REMOTE")):
         if os.environ.get(variable):
             return place
-    if "pyspark" not in sys.modules:
+    if not sys.modules.get("pyspark"):
         return None
     from seqmine_spark.executors.spark.internals import running_session
 

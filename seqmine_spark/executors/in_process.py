@@ -66,8 +66,11 @@ class LocalExecutor(Executor):
             stop.set()
             for thread in filter(threading.Thread.is_alive, threads):
                 thread.join(_SECONDS_TO_STOP / len(threads))
-        if failures:
-            raise failures[0]
+        try:
+            if failures:
+                raise failures[0]
+        finally:
+            failures.clear()  # a cycle through the traceback would hold the tasks' memory
         return results
 
 

@@ -71,6 +71,5 @@ def reading(path: Path) -> Iterator[None]:
     except (OSError, pa.ArrowException, UnicodeError) as failure:
         if getattr(failure, "errno", None) or isinstance(failure, MemoryError):
             raise
-        raise InputError(
-            f"Cannot read {path}: {str(failure).strip()[:300].rstrip('.')}. {CHECK_FORMAT}"
-        ) from None
+        complaint = " ".join(str(failure).split())[:300].rstrip(".")
+        raise InputError(f"Cannot read {path}: {complaint}. {CHECK_FORMAT}") from None

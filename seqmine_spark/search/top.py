@@ -13,13 +13,16 @@ Found = TypeVar("Found")
 
 def lowering(attempt: Callable[[int], tuple[Found, int]], k: int, start: int, floor: int) -> Found:
     """Try ever lower thresholds until one gives k patterns. `attempt` returns its result and the count."""
-    threshold = max(start, floor)
+    threshold, before, fall = max(start, floor), 0, 1.0
     while True:
         found, count = attempt(threshold)
         if count >= k or threshold == floor:
             return found
         # The count grows at least with the square of a fall in the threshold, on most data.
-        threshold = max(floor, int(threshold * min(max((count / k) ** 0.5, 0.5), 0.9)))
+        usual = min(max((count / k) ** 0.5, 0.5), 0.9)
+        # While it does not grow at all, there may be fewer than k in the whole data.
+        before, fall = count, fall * usual if count == before > 0 else usual
+        threshold = max(floor, int(threshold * fall))
 
 
 def best(tree: Tree, k: int) -> Tree:
