@@ -1,3 +1,3 @@
-from seqmine_spark.cli import main
+from seqmine_spark.cli.process import program
 
-main()
+program()

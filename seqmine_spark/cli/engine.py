@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Iterator, Sequence
 
+from seqmine_spark.cli.process import spare_pandas
 from seqmine_spark.errors import OptionError
 from seqmine_spark.ingest.zones import zone_named
 from seqmine_spark.io.arrow.reading import lack_of_memory
@@ -22,6 +23,7 @@ def engine(run: SessionOptions, sources: Sequence[InputOptions], output: OutputO
     zone_named(run.time_zone or "UTC")
     if (need := _need_of_spark(run, sources, output)) is None:
         log.info("Engine: local")
+        spare_pandas()
         with _stopping_at_sigterm():
             yield None
         return
