@@ -14,6 +14,13 @@ MISFIT_ROW = (
 )
 CHECK_FORMAT = "Check input_format, and that the file is whole."
 ONE_OBJECT_A_LINE = (
-    "JSON needs one whole object on each line; for one array of objects, give read_option multiLine=true."
+    "JSON needs one whole object on each line, or one array of objects in each file. "
+    "For one object in each file, give read_option multiLine=true."
+)
+NO_ARRAY = "is not one JSON array, as others are. Read the two kinds apart."
+UNKNOWN_FORMAT = (
+    "it is not Parquet, and its ending names no other format. seqmine reads Parquet, CSV, JSON, ORC, Delta, "
+    "SPMF and lines: say which with input_format. Load anything else as a data frame in Python, "
+    "and give that to sm.from_events."
 )
 ONE_TYPE_A_COLUMN = "Rewrite the files so that each column has one type in all of them."

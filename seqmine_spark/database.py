@@ -9,7 +9,6 @@ from seqmine_spark.analysis import contrast, features, matching, patterns, predi
 from seqmine_spark.analysis.given import given_tables
 from seqmine_spark.errors import OptionError, SeqmineError
 from seqmine_spark.executors.source import as_tables
-from seqmine_spark.ingest.layout import UTILITY
 from seqmine_spark.ingest.stepping import Stepping
 from seqmine_spark.io.frames import given_source
 from seqmine_spark.model.schemas import origin_of
@@ -186,7 +185,7 @@ class SequenceDatabase:
         Give `min_utility` or `top_k`. The database needs `utility_col`.
         """
         query = self._checked(UtilityQuery, locals())
-        if UTILITY not in self._open.layout.numbers:
+        if not self._open.layout.has_utilities:
             raise OptionError("high_utility needs utilities. Give utility_col to from_events.")
         return self._present(utility.high_utility(self._snapshot, query))
 
@@ -226,7 +225,8 @@ class SequenceDatabase:
     ) -> Frame:
         """The given patterns, in the form of `patterns`, with their supports here, zeros included.
 
-        `patterns` is a result, whose limits carry over, or a list such as `[["cart", "buy"], [["a", "b"]]]`.
+        `patterns` is a result, whose limits carry over, or a list such as `["cart -> buy", "(a, b)"]`
+        or `[["cart", "buy"], [["a", "b"]]]`.
         """
         given, options = self._given(Matching, patterns, locals())
         return self._present(matching.support(self._snapshot, given, options))
@@ -341,7 +341,7 @@ class SequenceDatabase:
         return self._taken
 
     def _given(self, group: type[Asked], given: Patterns, typed: Mapping[str, Any]) -> tuple[Source, Asked]:
-        source = given_source(given)
+        source = given_source(given, self._open.layout.item_type)
         limits = Limits.among(origin_of(source.schema).get("options", {})).given()
         chosen = {name: value for name, value in typed.items() if value is not INHERITED}
         return source, self._checked(group, limits | chosen)

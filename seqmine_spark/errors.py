@@ -2,10 +2,14 @@
 
 import inspect
 import warnings
+from collections.abc import Sequence
 
 
 class SeqmineError(Exception):
     """Base of all errors. The message names the cause and the remedy."""
+
+    flags: Sequence[str] = ()
+    """What would probably mend a command."""
 
 
 class OptionError(SeqmineError, ValueError):

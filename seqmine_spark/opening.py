@@ -35,6 +35,7 @@ def from_events(
     time_unit: TimeUnit | None = None,
     tie_col: Names | None = None,
     utility_col: str | None = None,
+    separator: str | None = None,
     session_gap: Span | None = None,
     time_bucket: Span | None = None,
     collapse_repeats: bool = False,
@@ -42,6 +43,7 @@ def from_events(
     checkpoint_dir: PathLike | None = None,
     input_format: str | None = None,
     read_option: Settings | None = None,
+    derive: Settings | None = None,
     where: str | None = None,
     time_zone: str | None = None,
     spark: Session = None,
@@ -61,6 +63,7 @@ def from_sequences(
     *,
     sequence_col: str = "sequence",
     id_col: Names | None = None,
+    separator: str | None = None,
     session_gap: Span | None = None,
     time_bucket: Span | None = None,
     collapse_repeats: bool = False,
@@ -68,12 +71,14 @@ def from_sequences(
     checkpoint_dir: PathLike | None = None,
     input_format: str | None = None,
     read_option: Settings | None = None,
+    derive: Settings | None = None,
     where: str | None = None,
     time_zone: str | None = None,
     spark: Session = None,
 ) -> SequenceDatabase:
-    """Sequences from a column of `array<array<T>>`, or of `array<T>` with one item a step.
+    """Sequences from a column of `array<array<T>>`, of `array<T>` with one item a step, or of text.
 
+    Text is split at `separator`, and without one holds lists as JSON or Python write them.
     Time is the position. `data` and `spark` are as for `from_events`.
     """
     typed = locals()
@@ -95,6 +100,7 @@ def sax(
     deltas: Number | list[Number] | None = None,
     input_format: str | None = None,
     read_option: Settings | None = None,
+    derive: Settings | None = None,
     where: str | None = None,
     time_zone: str | None = None,
     spark: Session = None,

@@ -25,6 +25,7 @@ SUITES = (
     "interfaces",
     "verify",
     "faults",
+    "shapes",
 )
 PROGRAM = click.Path(exists=True, dir_okay=False, resolve_path=True)
 

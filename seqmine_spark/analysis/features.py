@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from seqmine_spark.analysis.given import Given, as_block, given_tables, one_table
+from seqmine_spark.analysis.given import Given, as_block, given_tables, one_table, warn_of_absent
 from seqmine_spark.errors import InputError
 from seqmine_spark.executors.source import Result, Source
 from seqmine_spark.ingest.shards import Shard
@@ -37,6 +37,7 @@ def features(snapshot: Snapshot, patterns: Source, options: Matching) -> Result:
         Constraints.of(options, snapshot.scale),
         Given.of([as_block(table[PATTERN])]),
     )
+    warn_of_absent(snapshot, given.items)
     index_of, names = _numbered(given, table[INDEX] if INDEX in table.column_names else None)
     size = max(names) + 1
     attributes = {

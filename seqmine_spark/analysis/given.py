@@ -8,11 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from seqmine_spark.errors import InputError
+from seqmine_spark.errors import InputError, warn
 from seqmine_spark.executors.interface import Distributed, Executor
 from seqmine_spark.executors.source import Source
 from seqmine_spark.ingest.cleaning import as_array
 from seqmine_spark.ingest.lists import read_lists
+from seqmine_spark.ingest.shards import Shard
 from seqmine_spark.kernels.runtime.jit import Array
 from seqmine_spark.model.arrays import groups as groups_of
 from seqmine_spark.model.arrays import offsets_of
@@ -27,6 +28,7 @@ from seqmine_spark.search.trie import Trie
 from seqmine_spark.stages import stage
 
 PATTERNS_IN_A_GROUP = 300_000
+_ITEMS_SHOWN = 5
 _DEPTHS = {PATTERN: 2, ANTECEDENT: 2, CONSEQUENT: 1}
 # Libraries choose their own width or unit for these.
 _FAMILIES = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_timestamp)
@@ -42,8 +44,7 @@ class Given(NamedTuple):
 
     @staticmethod
     def of(blocks: Sequence[Block]) -> "Given":
-        used = (block.items.filter(block.counted[0]["events"] > 0) for block in blocks)
-        items = pc.unique(pa.concat_arrays(list(used))).sort()
+        items = _distinct([block.used_items for block in blocks])
         paths = Tree.spelling(Block.concatenate([block.over(items) for block in blocks]))
         trie, places = Trie.placing(paths)
         return Given(trie, items, places[paths.reported])
@@ -89,7 +90,10 @@ def given_groups(snapshot: Snapshot, given: Source) -> tuple[Distributed[tuple[i
     tables = given_tables(given, [PATTERN], snapshot.item_type, snapshot.executor)
     with stage("read patterns"):  # a bad pattern is refused now, not at the first action
         blocks = tables.map(lambda table: as_block(table[PATTERN])).keep()
-        groups = max(1, math.ceil(sum(blocks.map(len).collect()) / PATTERNS_IN_A_GROUP))
+        parts = blocks.map(lambda block: (len(block), block.used_items)).collect()
+        groups = max(1, math.ceil(sum(size for size, _ in parts) / PATTERNS_IN_A_GROUP))
+    if parts:
+        warn_of_absent(snapshot, _distinct([items for _, items in parts]))
 
     def pieces(block: Block) -> Iterable[tuple[int, Block]]:
         if groups == 1:
@@ -99,6 +103,28 @@ def given_groups(snapshot: Snapshot, given: Source) -> tuple[Distributed[tuple[i
 
     grouped = blocks.flat_map(pieces).group(groups, lambda number, parts: (number, Given.of(list(parts))))
     return grouped.keep(), groups
+
+
+def warn_of_absent(snapshot: Snapshot, items: pa.Array) -> None:
+    """Of the items of given patterns that no sequence holds."""
+
+    def held(shards: Iterable[Shard]) -> list[Array]:
+        is_held = np.zeros(len(items), bool)
+        for shard in shards:
+            is_held |= pc.is_in(items, value_set=shard.block.used_items).to_numpy(False)
+        return [is_held]
+
+    absent = items.filter(
+        ~np.any([np.zeros(len(items), bool), *snapshot.shards.pipe(held).collect()], axis=0)
+    )
+    if len(absent):
+        shown = ", ".join(map(repr, absent[:_ITEMS_SHOWN].to_pylist()))
+        more = f" and {len(absent) - _ITEMS_SHOWN:,} more" * (len(absent) > _ITEMS_SHOWN)
+        warn(f"A given pattern names an item that never occurs: {shown}{more}. Check the spelling.")
+
+
+def _distinct(items: list[pa.Array]) -> pa.Array:
+    return pc.unique(pa.concat_arrays(items)).sort()
 
 
 def one_table(tables: Distributed[pa.Table], limit: int, what: str) -> pa.Table | None:

@@ -9,6 +9,7 @@ from seqmine_spark.errors import OptionError, warn
 from seqmine_spark.executors.source import Result, Source
 from seqmine_spark.ingest.columns import Columns
 from seqmine_spark.ingest.layout import ITEM, VALUE, Layout, find_ids, find_numbers
+from seqmine_spark.ingest.likely_columns import require_columns
 from seqmine_spark.ingest.log import EventLog
 from seqmine_spark.ingest.scattering import Pile, piled
 from seqmine_spark.ingest.ticks import TimeAxis
@@ -16,7 +17,7 @@ from seqmine_spark.ingest.times import TIME, TimeColumns
 from seqmine_spark.kernels.runtime.jit import Array
 from seqmine_spark.model.arrays import changes, owners, ranges, run_offsets, sort_order
 from seqmine_spark.options import EventOptions, SaxOptions
-from seqmine_spark.options.sax import LETTERS
+from seqmine_spark.options.sax import LETTERS, named_columns
 from seqmine_spark.stages import stage
 
 _PARTS_OF_A_UNIT = 1e9
@@ -28,6 +29,7 @@ def check_names(series: EventOptions) -> None:
 
 
 def symbols(source: Source, series: EventOptions, cuts: SaxOptions) -> Result:
+    require_columns(source, named_columns(series, cuts))
     columns = Columns(source.schema)
     ids, time = find_ids(columns, series.id_col), TimeColumns.of(columns, series, source.time_zone)
     values = find_numbers(columns, "value_col", cuts.value_col)

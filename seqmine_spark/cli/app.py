@@ -1,5 +1,6 @@
 """From arguments to a command, and from its outcome to an exit code."""
 
+import shlex
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -11,7 +12,7 @@ from seqmine_spark.cli.command import Command
 from seqmine_spark.cli.commands import COMMANDS
 from seqmine_spark.cli.text import printable
 from seqmine_spark.errors import SeqmineError, VerificationError
-from seqmine_spark.io.record import without_secrets
+from seqmine_spark.io.record import public_arguments, without_secrets
 
 MISTAKE, NOT_VERIFIED, INTERRUPTED = 2, 3, 130
 
@@ -31,6 +32,9 @@ def main(arguments: Sequence[str] | None = None, *, engine: str = "auto") -> Non
         sys.exit(INTERRUPTED)
     except SeqmineError as error:
         click.echo(f"Error: {printable(without_secrets(str(error)))}", err=True)
+        if error.flags:
+            typed = public_arguments(sys.argv[1:] if arguments is None else arguments)
+            click.echo(f"Try: {printable(shlex.join(['seqmine', *typed, *error.flags]))}", err=True)
         sys.exit(NOT_VERIFIED if isinstance(error, VerificationError) else MISTAKE)
 
 

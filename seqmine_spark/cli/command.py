@@ -16,6 +16,8 @@ from seqmine_spark.options import EventOptions, Options, SequenceOptions
 if TYPE_CHECKING:
     from seqmine_spark.cli.run import Job
 
+_WHOLE_SEQUENCES = {"spmf": "SPMF text", "lines": "input_format lines"}
+
 
 @dataclass(frozen=True)
 class Command:
@@ -43,7 +45,8 @@ def mining(
     def run(given: Mapping[str, Any]) -> None:
         groups: list[type[Options]] = [*own, InputOptions, *_shape(given), OutputOptions, RunOptions]
         checked = Checked([group.among(given) for group in groups])
-        if needs and needs not in given:
+        is_in_file = needs == "utility_col" and checked[InputOptions].format == "spmf"
+        if needs and needs not in given and not is_in_file:
             raise OptionError(f"{name} needs {needs}. Name that column.")
         if needs_output and not checked[OutputOptions].wanted:
             raise OptionError("No place for the result. Give output (a folder) or output_table.")
@@ -66,14 +69,13 @@ def mining(
 
 def _shape(given: Mapping[str, Any]) -> list[type[Options]]:
     """The options for what a row of the input is: an event, a point of a series or a whole sequence."""
-    is_spmf = InputOptions.among(given).format == "spmf"
-    if not is_spmf and "sequence_col" not in given:
+    holder = _WHOLE_SEQUENCES.get(InputOptions.among(given).format)
+    if not holder and "sequence_col" not in given:
         return [EventOptions, SeriesFlags] if asks_for_sax(given) else [EventOptions]
     for name in given:
         if name in EventOptions.names() + SeriesFlags.names() and name not in SequenceOptions.names():
-            holder = "SPMF text" if is_spmf else "sequence_col"
             raise OptionError(
-                f"{name} is for a log of events, but {holder} holds whole sequences. "
-                f"Leave {name} out, or {'give input_format' if is_spmf else 'sequence_col'}."
+                f"{name} is for a log of events, but {holder or 'sequence_col'} holds whole sequences. "
+                f"Leave {name} out, or {'give input_format' if holder else 'sequence_col'}."
             )
     return [SequenceOptions]

@@ -5,12 +5,12 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from seqmine_spark.cli.process import spare_pandas
 from seqmine_spark.errors import OptionError
 from seqmine_spark.ingest.zones import zone_named
-from seqmine_spark.io.arrow.reading import lack_of_memory
+from seqmine_spark.io.arrow.memory import lack_of_memory
 from seqmine_spark.io.engines import require_pyspark
 from seqmine_spark.io.options import InputOptions, OutputOptions, SessionOptions
 from seqmine_spark.options.signatures import Session
@@ -18,8 +18,13 @@ from seqmine_spark.stages import log
 
 
 @contextlib.contextmanager
-def engine(run: SessionOptions, sources: Sequence[InputOptions], output: OutputOptions) -> Iterator[Session]:
-    """A Spark session, or None for this process."""
+def engine(
+    run: SessionOptions,
+    sources: Sequence[InputOptions],
+    output: OutputOptions,
+    before_spark: Callable[[], None] = lambda: None,
+) -> Iterator[Session]:
+    """A Spark session, or None for this process. `before_spark` is called if Spark has yet to start."""
     zone_named(run.time_zone or "UTC")
     if (need := _need_of_spark(run, sources, output)) is None:
         log.info("Engine: local")
@@ -30,6 +35,8 @@ def engine(run: SessionOptions, sources: Sequence[InputOptions], output: OutputO
     if run.engine == "local":
         raise OptionError(f"{need} needs Spark, but engine is local. Leave engine out.")
     require_pyspark(need)
+    if not _spark_at_hand():
+        before_spark()
     from seqmine_spark.io.spark.session import spark_session
 
     log.info("Engine: spark")

@@ -10,11 +10,12 @@ import pyarrow as pa
 
 from seqmine_spark import opening
 from seqmine_spark.analysis import sax
+from seqmine_spark.cli.early_checks import check_inputs
 from seqmine_spark.cli.engine import engine
 from seqmine_spark.cli.printing import print_table
 from seqmine_spark.cli.progress import Progress
 from seqmine_spark.cli.series import SeriesFlags, sax_options
-from seqmine_spark.cli.settings import Checked, RunOptions, VerifyOptions
+from seqmine_spark.cli.settings import Checked, GivenPatterns, RunOptions, VerifyOptions
 from seqmine_spark.database import SequenceDatabase
 from seqmine_spark.errors import InputError, warn
 from seqmine_spark.executors.source import ComputedSource, Result, Source, as_tables
@@ -32,7 +33,9 @@ from seqmine_spark.stages import log, stage
 def run_job(command: str, checked: Checked, action: Callable[["Job"], None]) -> None:
     output = checked[OutputOptions]
     with Progress() as progress, contextlib.ExitStack() as exits:
-        spark = exits.enter_context(engine(checked[RunOptions], checked.sources, output))
+        spark = exits.enter_context(
+            engine(checked[RunOptions], checked.sources, output, lambda: check_inputs(checked))
+        )
         job = Job(spark, command, checked, exits)
         job.facts |= {"engine": "spark" if spark else "local", "timings": progress.timings}
         if output.wanted:
@@ -64,13 +67,17 @@ class Job:
             if SeriesFlags in checked:
                 rows, events = (
                     self._symbols(events),
-                    dataclasses.replace(events, time_col=events.time_col[:1], time_format=None),
+                    dataclasses.replace(
+                        events, time_col=events.time_col[:1], time_format=None, separator=None
+                    ),
                 )
             else:
                 rows = self._opened(checked[InputOptions], events.columns)
             return self._exits.enter_context(opening.from_events(rows, **events.given()))
 
-    def earlier_result(self) -> Source:
+    def earlier_result(self) -> Source | tuple[str, ...]:
+        if GivenPatterns in self.checked and (typed := self.checked[GivenPatterns].typed):
+            return typed
         engines.record_of(self.checked.sources[1], self.spark)
         return self._opened(self.checked.sources[1], None)
 

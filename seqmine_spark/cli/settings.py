@@ -1,11 +1,15 @@
 """Options that only commands have."""
 
+import json
+import os
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
+from seqmine_spark.cli.series import SeriesFlags, sax_options
 from seqmine_spark.errors import OptionError
 from seqmine_spark.io.options import InputOptions, SessionOptions
-from seqmine_spark.options import Options, option, values
+from seqmine_spark.options import EventOptions, Options, SequenceOptions, option, values
+from seqmine_spark.options.sax import named_columns
 
 Group = TypeVar("Group", bound=Options)
 
@@ -27,8 +31,15 @@ class Checked:
         """The input, and then the earlier result if there is one."""
         return [
             self[InputOptions],
-            *(group.source for group in self.groups if isinstance(group, EarlierResult)),
+            *(group.source for group in self.groups if isinstance(group, EarlierResult) and not group.typed),
         ]
+
+    @property
+    def named_columns(self) -> dict[str, tuple[str, ...]]:
+        """The input's columns, by the option that names them."""
+        if SeriesFlags in self:
+            return named_columns(self[EventOptions], sax_options(self[SeriesFlags]))
+        return self[SequenceOptions if SequenceOptions in self else EventOptions].named_columns
 
 
 def _rows(value: Any) -> int:
@@ -57,15 +68,44 @@ class EarlierResult(Options):
             raise OptionError(f"Give one of {' and '.join(self.names())}.")
 
     @property
+    def typed(self) -> tuple[str, ...]:
+        """Patterns that are typed in place of the path."""
+        return ()
+
+    @property
     def source(self) -> InputOptions:
-        path, table = (getattr(self, name) for name in self.names())
+        path, table = (self.given().get(name) for name in self.names())
         return InputOptions(input=path, input_table=table)
+
+
+def _path_or_pattern(value: Any) -> str:
+    return json.dumps(value, default=str) if isinstance(value, list) else values.text(value)
 
 
 @dataclass(frozen=True, kw_only=True)
 class GivenPatterns(EarlierResult):
-    patterns: str | None = option(values.text, "A result, or a Parquet or JSON file with a pattern column.")
+    patterns: tuple[str, ...] | None = option(
+        _path_or_pattern,
+        "A result, a Parquet or JSON file with a pattern column, or a pattern such as 'cart -> purchase'.",
+        many=True,
+    )
     patterns_table: str | None = option(values.text, "Catalog table with a pattern column.")
+
+    def check(self) -> None:
+        super().check()
+        if len(self.patterns or ()) > 1 and not self.typed:
+            raise OptionError('patterns takes one path, or typed patterns. Write a lone item as ["cart"].')
+
+    def given(self) -> dict[str, Any]:
+        """A path stands in the record as text."""
+        is_path = self.patterns and len(self.patterns) == 1 and not self.typed
+        return super().given() | ({"patterns": self.patterns[0]} if self.patterns and is_path else {})
+
+    @property
+    def typed(self) -> tuple[str, ...]:
+        texts = self.patterns or ()
+        are_typed = any(values.is_typed_pattern(text) and not os.path.lexists(text) for text in texts)
+        return texts if are_typed else ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,7 @@
 """Rows on their way into the job and out of it, as Arrow data on an executor."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ COLLATION = b"collation"
 ROW_BITS = 33
 """A row's number has its partition above so many bits, and its place in the partition below."""
 ROWS_IN_A_TABLE = 1 << 19
+ROWS_IN_A_HEAD = 5
 
 _BYTES_IN_A_TABLE = 32 << 20
 
@@ -29,6 +30,14 @@ class Delivery(NamedTuple):
     """Their number, if that is known without reading them."""
 
 
+class Habits(NamedTuple):
+    """What text means in a format of files."""
+
+    empty_is_null: bool = False
+    decimal_commas: bool = False
+    spaces_separate: bool = False
+
+
 class Source(ABC):
     """A frame, a table or some files."""
 
@@ -36,10 +45,15 @@ class Source(ABC):
     schema: pa.Schema
     time_zone: str | None = None
     """The zone of calendar days. By default it is that of the time column, or else UTC."""
+    habits = Habits()
 
     @abstractmethod
     def read(self, paths: Sequence[FieldPath], numbered: bool = False) -> Delivery:
         """These columns as they are, in this order, and then the rows' numbers if those are asked for."""
+
+    def head(self) -> "Source":
+        """At least the first few rows, with all their columns."""
+        return self
 
     def count(self) -> int:
         tables, rows = self.read([(0,)])
@@ -58,13 +72,13 @@ class Source(ABC):
 class TableSource(Source):
     """An Arrow table that this process holds."""
 
-    def __init__(self, table: pa.Table, time_zone: str | None = None) -> None:
-        self.table, self.schema, self.time_zone, self.executor = (
-            table,
-            table.schema,
-            time_zone,
-            LocalExecutor(),
-        )
+    def __init__(self, table: pa.Table, first_rows: Callable[[], pa.Table] | None = None) -> None:
+        """`first_rows` is for a table whose unwanted columns were left empty."""
+        self.table, self.schema, self.executor = table, table.schema, LocalExecutor()
+        self._first_rows = first_rows or (lambda: table[:ROWS_IN_A_HEAD])
+
+    def head(self) -> Source:
+        return TableSource(self._first_rows())
 
     def read(self, paths: Sequence[FieldPath], numbered: bool = False) -> Delivery:
         def part(start: int) -> pa.Table:

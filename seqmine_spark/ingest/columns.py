@@ -35,12 +35,8 @@ class Columns:
         accepts: Callable[[pa.DataType], bool] = is_atomic,
         expected: str = "single values, such as text or numbers",
     ) -> Column:
-        """The column of this name, or else the nested field, or else one in another letter case."""
-        found = [each for each in self._fields if each[0] == name] or [
-            each for each in self._fields if each[0].strip().casefold() == name.strip().casefold()
-        ]
-        if not found:
-            raise self._missing(option, name)
+        if not (found := self._named(name)):
+            raise self.missing(option, name)
         found = [each for each in found if len(each[1]) == min(len(path) for _, path, _ in found)]
         if len(found) > 1:
             raise InputError(f"{option} {name!r} fits {len(found)} columns. Rename or drop all but one.")
@@ -59,7 +55,16 @@ class Columns:
             self.paths.append(path)
         return Column(name, self.paths.index(path), kind)
 
-    def _missing(self, option: str, name: str) -> InputError:
+    def has(self, name: str) -> bool:
+        return bool(self._named(name))
+
+    def _named(self, name: str) -> list[tuple[str, FieldPath, pa.Field]]:
+        """The columns and nested fields of this name, or else those in another letter case."""
+        return [each for each in self._fields if each[0] == name] or [
+            each for each in self._fields if each[0].strip().casefold() == name.strip().casefold()
+        ]
+
+    def missing(self, option: str, name: str) -> InputError:
         names = [each[0] for each in self._fields]
         near = [each for each in names if each.endswith(f".{name}")] or difflib.get_close_matches(name, names)
         shown = ", ".join(map(repr, names[:_MOST_NAMES_SHOWN])) + ", ..." * (len(names) > _MOST_NAMES_SHOWN)

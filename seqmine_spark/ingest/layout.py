@@ -6,14 +6,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from seqmine_spark.ingest.cleaning import as_text, coded, coded_ids, exploded
+from seqmine_spark.errors import OptionError
+from seqmine_spark.executors.source import Habits, Source
+from seqmine_spark.ingest.cells import lists_in, split
+from seqmine_spark.ingest.cleaning import as_text, coded, coded_ids, exploded, without
 from seqmine_spark.ingest.columns import Column, Columns
 from seqmine_spark.ingest.number_text import as_doubles, sort_keys
 from seqmine_spark.ingest.time_text import Examples
 from seqmine_spark.ingest.times import TIME, TimeColumns
 from seqmine_spark.kernels.runtime.jit import Array
 from seqmine_spark.model.arrays import changes, run_offsets
-from seqmine_spark.model.types import innermost, is_atomic, is_list, is_number
+from seqmine_spark.model.types import canonical, innermost, is_atomic, is_list, is_number
 from seqmine_spark.options import DatabaseOptions, EventOptions, SequenceOptions
 
 ITEM = "item"
@@ -21,6 +24,8 @@ ITEM = "item"
 ID, TIE, LABEL, UTILITY, VALUE = "id_", "tie_", "label", "utility", "value"
 ROW = "row"
 """The input row of a whole sequence, which is its id or else tells two rows under one id apart."""
+STEP_TIMES, ITEM_UTILITIES = "_seqmine_times", "_seqmine_utilities"
+"""Columns that a reader may put beside whole sequences: lists of the same shape, with no null in either."""
 
 
 @dataclass(frozen=True)
@@ -29,20 +34,24 @@ class Layout:
 
     ids: list[Column]
     time: TimeColumns | None
-    """Without it, a row is a whole sequence, and time is the position from 0."""
+    """Without it, a row is a whole sequence, and time is by default the position from 0."""
     items: list[Column] = field(default_factory=list)
     ties: list[Column] = field(default_factory=list)
     numbers: dict[str, Column] = field(default_factory=dict)
     label: Column | None = None
+    separator: str | None = None
+    habits: Habits = field(default_factory=Habits)
+    beside: dict[str, Column] = field(default_factory=dict)
+    """The step times and item utilities of whole sequences."""
 
     @staticmethod
-    def of_events(columns: Columns, options: EventOptions, zone: str | None) -> "Layout":
+    def of_events(columns: Columns, options: EventOptions, source: Source) -> "Layout":
         def holds_items(kind: pa.DataType) -> bool:
             return is_atomic(kind.value_type if is_list(kind) else kind)
 
         return Layout(
             find_ids(columns, options.id_col),
-            TimeColumns.of(columns, options, zone),
+            TimeColumns.of(columns, options, source.time_zone),
             [
                 columns.find("item_col", name, holds_items, "single values, or arrays of them")
                 for name in options.item_col
@@ -52,44 +61,86 @@ class Layout:
             if options.utility_col
             else {},
             _find_label(columns, options),
+            options.separator,
+            source.habits,
         )
 
     @staticmethod
-    def of_sequences(columns: Columns, options: SequenceOptions) -> "Layout":
+    def of_sequences(columns: Columns, options: SequenceOptions, source: Source) -> "Layout":
         def holds_sequences(kind: pa.DataType) -> bool:
             item_type, depth = innermost(kind)
-            return is_atomic(item_type) and 1 <= depth <= 2
+            return kind == pa.string() or (is_atomic(item_type) and 1 <= depth <= 2)
 
-        expected = "array<array<T>> or array<T> of single values"
+        expected = "array<array<T>> or array<T> of single values, or text"
         sequences = columns.find("sequence_col", options.sequence_col, holds_sequences, expected)
         return Layout(
-            find_ids(columns, options.id_col or ()), None, [sequences], label=_find_label(columns, options)
+            find_ids(columns, options.id_col or ()),
+            None,
+            [sequences],
+            label=_find_label(columns, options),
+            separator=options.separator,
+            habits=source.habits,
+            beside={
+                name: columns.find("sequence_col", name, is_list)
+                for name in (STEP_TIMES, ITEM_UTILITIES)
+                if columns.has(name)
+            },
         )
+
+    def __post_init__(self) -> None:
+        if self.separator and all(each.type != pa.string() for each in self.items):
+            raise OptionError(
+                f"separator splits text, but column {self.items[0].name!r} is none. Leave it out."
+            )
+
+    @property
+    def has_utilities(self) -> bool:
+        return UTILITY in self.numbers or ITEM_UTILITIES in self.beside
+
+    @property
+    def number_texts(self) -> list[Column]:
+        """The columns of text that may be read as numbers."""
+        is_free = self.time and len(self.time.columns) == 1 and not self.time.options.time_format
+        columns = [*self.numbers.values(), *self.ties, *(self.time.columns if self.time and is_free else ())]
+        return [each for each in columns if each.type == pa.string()]
 
     @property
     def item_type(self) -> pa.DataType:
         return innermost(self.items[0].type)[0] if len(self.items) == 1 else pa.string()
 
-    def events(self, table: pa.Table) -> tuple[pa.Table, Examples]:
-        """Also gives the examples that settle how text is read as time."""
-        times, examples = self.time.read(table) if self.time else ({ROW: table[-1]}, {})
-        ties = [key for tie in self.ties for key in _tie_keys(table, tie)]
+    def events(self, table: pa.Table, numbers: pa.Table | None = None) -> tuple[pa.Table, Examples]:
+        """Also gives the examples that settle how text is read as time.
+
+        `numbers` is the same table with its `number_texts` rewritten, which may serve as items too.
+        """
+        numbers = table if numbers is None else numbers
+        times, examples = self.time.read(numbers) if self.time else ({ROW: table[-1]}, {})
+        ties = [key for tie in self.ties for key in _tie_keys(numbers, tie)]
         columns = {f"{ID}{at}": coded_ids(table[each.position]) for at, each in enumerate(self.ids)} | times
         columns |= {f"{TIE}{at}": key for at, key in enumerate(ties)}
-        columns |= {name: as_doubles(table[each.position], each.name) for name, each in self.numbers.items()}
+        columns |= {
+            name: as_doubles(numbers[each.position], each.name) for name, each in self.numbers.items()
+        }
         columns |= {LABEL: coded(table[self.label.position])} if self.label else {}
         rows = pa.table(columns)
-        parts = [self._with_items(rows, table[each.position], each) for each in self.items]
+        parts = [self._with_items(rows, table, each) for each in self.items]
         return pa.concat_tables(parts) if parts else rows, examples
 
-    def _with_items(self, rows: pa.Table, items: pa.ChunkedArray, column: Column) -> pa.Table:
+    def _with_items(self, rows: pa.Table, table: pa.Table, column: Column) -> pa.Table:
+        items = self._unpacked(table[column.position], column)
+        beside = {name: table[each.position] for name, each in self.beside.items()}
         if self.time is None:
             owners, items = exploded(items)
-            rows = rows.take(owners).append_column(TIME, pa.array(_places(owners)))
+            times = exploded(beside[STEP_TIMES])[1] if STEP_TIMES in beside else pa.array(_places(owners))
+            rows = rows.take(owners).append_column(TIME, times)
         if is_list(items.type):
             owners, items = exploded(items)
-            rows = rows.take(owners)
+            rows = rows.take(owners) if len(owners) > len(rows) else rows
+        if ITEM_UTILITIES in beside:
+            rows = rows.append_column(UTILITY, exploded(exploded(beside[ITEM_UTILITIES])[1])[1])
         items = coded(items)
+        if self.habits.empty_is_null and canonical(items.type) == pa.string():
+            items = without(items, pc.equal(items.dictionary, ""))
         if self.time and len(self.items) > 1:
             items = pc.dictionary_encode(items) if not pa.types.is_dictionary(items.type) else items
             texts = as_text(
@@ -98,6 +149,11 @@ class Layout:
             names = pc.binary_join_element_wise(column.name, texts, "=")
             items = pa.DictionaryArray.from_arrays(items.indices, names)
         return rows.append_column(ITEM, items)
+
+    def _unpacked(self, cells: pa.ChunkedArray, column: Column) -> pa.Array | pa.ChunkedArray:
+        if column.type == pa.string() and (self.separator or self.habits.spaces_separate):
+            return split(cells, self.separator)
+        return lists_in(cells, column.name) if column.type == pa.string() and not self.time else cells
 
 
 def find_ids(columns: Columns, names: tuple[str, ...]) -> list[Column]:

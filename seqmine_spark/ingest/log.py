@@ -1,7 +1,7 @@
 """An event log: a source's rows as events whose times are ticks. The source is evaluated once."""
 
-from collections import Counter
-from collections.abc import Callable
+from collections import ChainMap, Counter
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,8 +10,10 @@ import pyarrow as pa
 
 from seqmine_spark.executors.interface import Distributed
 from seqmine_spark.executors.source import ROW_BITS, Source
-from seqmine_spark.ingest.columns import Columns
-from seqmine_spark.ingest.layout import ID, ROW, Layout
+from seqmine_spark.ingest.columns import Column, Columns
+from seqmine_spark.ingest.decimal_commas import thousands_mark, with_points
+from seqmine_spark.ingest.layout import ID, ROW, STEP_TIMES, Layout
+from seqmine_spark.ingest.likely_columns import require_columns
 from seqmine_spark.ingest.ticks import TimeAxis
 from seqmine_spark.ingest.time_text import Examples
 from seqmine_spark.ingest.times import TIME, Settling
@@ -26,6 +28,8 @@ class _Survey(NamedTuple):
     examples: Examples
     rows: Counter[int]
     """Of each partition, where rows are numbered."""
+    marks: dict[Column, Examples]
+    """How commas and points are used in each column of numbers."""
 
 
 class _Pass(NamedTuple):
@@ -40,7 +44,10 @@ class EventLog:
         """With `fractions`, positions that serve as times get millionths."""
         self.source, self.layout, self._paths = source, layout, columns.paths
         self._positions = TimeAxis.of(
-            layout.items[0].name if layout.items else "", pa.int32(), None, fractions
+            layout.items[0].name if layout.items else "",
+            pa.int64() if STEP_TIMES in layout.beside else pa.int32(),
+            None,
+            fractions,
         )
         self.id_fields = [pa.field(each.name, each.type) for each in layout.ids] or [
             pa.field("sequence_id", pa.int64())
@@ -48,10 +55,13 @@ class EventLog:
 
     @staticmethod
     def of(source: Source, options: EventOptions | SequenceOptions) -> "EventLog":
+        require_columns(source, options.named_columns)
         columns = Columns(source.schema)
         if isinstance(options, EventOptions):
-            return EventLog(source, columns, Layout.of_events(columns, options, source.time_zone))
-        return EventLog(source, columns, Layout.of_sequences(columns, options), options.splits_whole_numbers)
+            return EventLog(source, columns, Layout.of_events(columns, options, source))
+        return EventLog(
+            source, columns, Layout.of_sequences(columns, options, source), options.splits_whole_numbers
+        )
 
     @cached_property
     def axis(self) -> TimeAxis:
@@ -75,16 +85,19 @@ class EventLog:
     def _pass(self) -> _Pass:
         layout = self.layout
         tables, rows = self.source.read(self._paths, numbered=layout.time is None)
-        has_baskets = any(pa.types.is_list(each.type) for each in layout.items)
-        if rows is not None and layout.time and not layout.time.text and not has_baskets:
+        has_baskets = layout.separator or any(pa.types.is_list(each.type) for each in layout.items)
+        commas = dict.fromkeys(layout.number_texts if self.source.habits.decimal_commas else ())
+        if rows is not None and layout.time and not (layout.time.text or has_baskets or commas):
             events = rows * max(1, len(layout.items))
             return _Pass(tables.map(lambda table: layout.events(table)[0]), events, self.axis)
-        with stage("survey"):
-            surveyed = tables.map(lambda table: _surveyed(layout, table)).keep()
-            surveys = surveyed.map(lambda pair: pair[1]).collect()
-        axis, settle = self._settled(
-            {kind: text for each in surveys[::-1] for kind, text in each.examples.items()}
-        )
+        surveyed, surveys = _survey(layout, tables, commas)
+        thousands = {
+            column: thousands_mark(column.name, _first(each.marks[column] for each in surveys))
+            for column in commas
+        }
+        if thousands != commas:
+            surveyed, surveys = _survey(layout, tables, thousands)
+        axis, settle = self._settled(_first(each.examples for each in surveys))
         settled = surveyed.map(lambda pair: settle(pair[0]))
         partitions = sum((each.rows for each in surveys), Counter[int]())
         settled = settled if layout.ids else settled.map(_numbering(partitions))
@@ -97,11 +110,30 @@ class EventLog:
         return axis, lambda table: table.drop_columns(TIME).append_column(TIME, axis.ticks(table[TIME]))
 
 
-def _surveyed(layout: Layout, table: pa.Table) -> tuple[pa.Table, _Survey]:
-    events, examples = layout.events(table)
+def _survey(
+    layout: Layout, tables: Distributed[pa.Table], thousands: Mapping[Column, str | None]
+) -> tuple[Distributed[tuple[pa.Table, _Survey]], list[_Survey]]:
+    """`thousands` has each column that may hold decimal commas."""
+    with stage("survey"):
+        surveyed = tables.map(lambda table: _surveyed(layout, table, thousands)).keep()
+        return surveyed, surveyed.map(lambda pair: pair[1]).collect()
+
+
+def _first(examples: Iterable[Examples]) -> Examples:
+    return dict(ChainMap(*examples))
+
+
+def _surveyed(
+    layout: Layout, table: pa.Table, thousands: Mapping[Column, str | None]
+) -> tuple[pa.Table, _Survey]:
+    numbers, marks = table, {}
+    for column, mark in thousands.items():
+        texts, marks[column] = with_points(table[column.position], mark)
+        numbers = numbers.set_column(column.position, table.column_names[column.position], texts)
+    events, examples = layout.events(table, numbers)
     partitions = () if layout.ids else np.unique(table[-1].to_numpy() >> ROW_BITS, return_counts=True)
     rows = Counter(dict(zip(*(each.tolist() for each in partitions), strict=True)))
-    return events, _Survey(len(events), examples, rows)
+    return events, _Survey(len(events), examples, rows, marks)
 
 
 def _numbering(rows: Counter[int]) -> Callable[[pa.Table], pa.Table]:

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from seqmine_spark.errors import InputError
 from seqmine_spark.ingest.building import Built, Events, encode
 from seqmine_spark.ingest.layout import ITEM, LABEL, ROW, TIE, UTILITY
+from seqmine_spark.ingest.look_alikes import suspects
 from seqmine_spark.ingest.scattering import Pile, id_text, named, ranks
 from seqmine_spark.ingest.stepping import Stepping
 from seqmine_spark.ingest.times import TIME
@@ -31,6 +32,8 @@ class Facts(NamedTuple):
     sequences: int
     events: int
     left_out: Counter[str]
+    suspects: tuple[str, ...] = ()
+    """Items that may look like others."""
     fingerprint: int = 0
 
 
@@ -87,7 +90,7 @@ def assemble(pile: Pile, stepping: Stepping) -> Shard:
     if LABEL in table.column_names:
         complaint = "has two labels. Give each sequence one value in label_col"
         labels = _one_for_each(table[LABEL], built, ids, complaint)
-    facts = Facts(pile.number, len(built.block), len(table), pile.left_out)
+    facts = Facts(pile.number, len(built.block), len(table), pile.left_out, suspects(built.block))
     return Shard(facts, built.block, ids, labels, 0.0 if utilities is None else utilities.min(initial=0.0))
 
 

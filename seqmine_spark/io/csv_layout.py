@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from seqmine_spark.complaints import NOT_UTF8
 from seqmine_spark.errors import InputError, OptionError, warn
+from seqmine_spark.executors.source import Habits
 from seqmine_spark.io.csv_header import Header, column_names, find_header, folded, refuse_stray_quotes
 
 HEAD_LINES = 100
@@ -21,6 +22,10 @@ class CsvLayout(NamedTuple):
     """The positions of the wanted columns."""
     is_multiline: bool
     checks_quotes: bool
+
+    @property
+    def habits(self) -> Habits:
+        return Habits(decimal_commas=self.header.separator != ",")
 
 
 def csv_layout(
@@ -45,6 +50,7 @@ def csv_layout(
     used = [at for at, name in enumerate(names) if folded(name) in map(folded, wanted)]
     if "encoding" not in settings and len(used) < len({*wanted}) and UNDECODED in lines[header.line]:
         raise InputError(f"The input {NOT_UTF8}")
+    used = used or [*range(len(names))]
     if header.line:
         warn(f"Took {header.line} line(s) above the CSV header for a title.")
     checks_quotes = not settings.keys() & {"quote", "unescapedquotehandling"}

@@ -13,11 +13,12 @@ import pyarrow as pa
 from seqmine_spark.errors import InputError, OptionError, SeqmineError
 from seqmine_spark.executors.source import Result
 from seqmine_spark.io.arrow import reading
+from seqmine_spark.io.arrow.memory import lack_of_memory
 from seqmine_spark.io.folder import Folder, read_record
 from seqmine_spark.io.options import InputOptions, OutputOptions
 from seqmine_spark.io.paths import LocalPath
 from seqmine_spark.io.publishing import NEW, SPARE, Publication, Target
-from seqmine_spark.io.spmf import spmf_lines
+from seqmine_spark.io.spmf_output import spmf_lines
 from seqmine_spark.model.results import PATTERN, SUPPORT
 from seqmine_spark.options.signatures import Session
 
@@ -37,7 +38,7 @@ def open_source(
 ) -> Iterator[Source]:
     """`columns` are those that will be used, or None for all. They mark the header of a CSV file."""
     if spark is None:
-        if need := options.need_of_spark or reading.lack_of_memory(options):
+        if need := options.need_of_spark or lack_of_memory(options):
             raise OptionError(f"{need} needs Spark. {GIVE_SPARK}")
         source = reading.read_files(options, columns)
         source.time_zone = time_zone or "UTC"

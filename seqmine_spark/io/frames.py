@@ -14,11 +14,13 @@ import pyarrow.compute as pc
 from seqmine_spark.errors import InputError, OptionError, warn
 from seqmine_spark.executors.source import Result, Source, TableSource
 from seqmine_spark.ingest.lists import as_arrow
+from seqmine_spark.ingest.typed_patterns import typed_patterns
 from seqmine_spark.io.engines import open_source
 from seqmine_spark.io.options import InputOptions, PathOptions
 from seqmine_spark.model.ranking import ranked
 from seqmine_spark.model.results import PATTERN
 from seqmine_spark.model.schemas import ORIGIN, VECTOR, noted, notes_of, remembering
+from seqmine_spark.options.values import is_typed_pattern
 from seqmine_spark.stages import stage
 
 _MOST_ROWS_RANKED = 100_000
@@ -62,7 +64,7 @@ def source_of(
     if isinstance(data, Source):
         return data
     if _is_from(data, "pandas", "DataFrame"):
-        return TableSource(_from_pandas(data, columns))
+        return TableSource(_from_pandas(data, columns), lambda: _from_pandas(data.head(), None))
     if _is_spark(data):
         from seqmine_spark.io.spark.reading import frame_source
 
@@ -76,10 +78,18 @@ def source_of(
     return None
 
 
-def given_source(given: Any) -> Source:
-    """A result of any kind, or a list of patterns as a `pattern` column."""
-    remedy = "Give a DataFrame or a list of patterns, such as [['a', 'b'], ['c']]."
-    return source_of(given) or TableSource(pa.table({PATTERN: as_arrow(given, "patterns", remedy)}))
+def given_source(given: Any, item_type: pa.DataType | None = None) -> Source:
+    """A result of any kind, or a list of patterns as a `pattern` column. Typed ones take the item type."""
+    if source := source_of(given):
+        return source
+    # Without an arrow, ["a", "b"] could as well be one pattern as two.
+    is_listed = isinstance(given, list | tuple) and all(isinstance(each, str) for each in given)
+    if item_type and (isinstance(given, str) or (is_listed and any(map(is_typed_pattern, given)))):
+        return TableSource(
+            pa.table({PATTERN: typed_patterns([given] if isinstance(given, str) else given, item_type)})
+        )
+    remedy = "Give a DataFrame or a list of patterns, such as ['a -> b', 'c'] or [['a', 'b'], ['c']]."
+    return TableSource(pa.table({PATTERN: as_arrow(given, "patterns", remedy)}))
 
 
 def as_table(result: Result) -> pa.Table:

@@ -7,7 +7,7 @@ from typing import Any
 from seqmine_spark.errors import OptionError
 from seqmine_spark.options import Options, option, values
 
-INPUT_FORMATS = ("parquet", "csv", "json", "orc", "delta", "spmf")
+INPUT_FORMATS = ("parquet", "csv", "json", "orc", "delta", "spmf", "lines")
 OUTPUT_FORMATS = ("parquet", "spmf")
 
 _FORMAT_OF_ENDING = {"tsv": "csv", "jsonl": "json", "ndjson": "json", "txt": "spmf"} | {
@@ -18,12 +18,19 @@ _SYNONYMS = {"delimiter": "sep", "charset": "encoding"}
 _ARROW_SETTINGS = {
     "csv": ("sep", "header", "encoding", "multiline", "quote", "escape", "mode", "inferschema"),
     "json": ("encoding", "multiline"),
+    "lines": ("encoding",),
 }
 
 
 def setting(value: Any) -> str:
     if not isinstance(value, str) or not re.match(r"[^=\s]+=", value):
         raise ValueError("key=value")
+    return value
+
+
+def _derivation(value: Any) -> str:
+    if not isinstance(value, str) or not re.match(r"\s*[^=\s][^=]*=\s*\S", value):
+        raise ValueError("name=SQL, such as page=lower(url)")
     return value
 
 
@@ -45,6 +52,9 @@ class ReaderOptions(Options):
     )
     read_option: tuple[str, ...] | None = option(
         setting, "key=value for the reader, such as sep=;.", many=True
+    )
+    derive: tuple[str, ...] | None = option(
+        _derivation, "name=SQL: adds a column before where. It needs Spark.", many=True
     )
     where: str | None = option(values.text, "SQL filter on the input rows. It needs Spark.")
 
@@ -87,8 +97,12 @@ class InputOptions(ReaderOptions):
 
     @property
     def format(self) -> str:
+        return self.named_format or "parquet"
+
+    @property
+    def named_format(self) -> str | None:
         ending = re.search(r"\.(\w+?)(?:\.(?:gz|bz2|zst))?/*$", (self.input or "").lower())
-        return self.input_format or _FORMAT_OF_ENDING.get(ending[1] if ending else "", "parquet")
+        return self.input_format or _FORMAT_OF_ENDING.get(ending[1] if ending else "")
 
     @property
     def reader_settings(self) -> dict[str, str]:
@@ -99,12 +113,18 @@ class InputOptions(ReaderOptions):
     @property
     def need_of_spark(self) -> str | None:
         """The first of these options that only Spark can honour."""
-        needs = [name for name in ("input_table", "where") if getattr(self, name)]
+        needs = [name for name in ("input_table", "derive", "where") if getattr(self, name)]
         needs += ["input_format delta"] * (self.format == "delta") + _remote(self.input)
-        for key, value in self.reader_settings.items():
-            is_long = key == "sep" and len(value.replace("\\t", "\t").encode()) != 1
-            needs += [f"read_option {key}"] * (is_long or key not in _ARROW_SETTINGS.get(self.format, ()))
-        return next(iter(needs), None)
+        return next(iter(needs + [f"read_option {key}" for key in self.settings_for_spark]), None)
+
+    @property
+    def settings_for_spark(self) -> list[str]:
+        return [
+            key
+            for key, value in self.reader_settings.items()
+            if key not in _ARROW_SETTINGS.get(self.format, ())
+            or (key == "sep" and len(value.replace("\\t", "\t").encode()) != 1)
+        ]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -129,6 +149,10 @@ class OutputOptions(Options):
     @property
     def need_of_spark(self) -> str | None:
         return "output_table" if self.output_table else next(iter(_remote(self.output)), None)
+
+
+def is_remote(path: str) -> bool:
+    return bool(_remote(path))
 
 
 def _remote(path: str | None) -> list[str]:

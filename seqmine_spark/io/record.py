@@ -3,7 +3,7 @@
 import json
 import platform
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from importlib import metadata
@@ -63,6 +63,20 @@ def without_secrets(text: str) -> str:
     return re.sub(r"(://[^\s?;]*[?;])\S*=\S*", rf"\1{HIDDEN}", text)
 
 
+def public_arguments(arguments: Sequence[str]) -> list[str]:
+    """A command line without its secrets."""
+    flags = [f"--{name.replace('_', '-')}" for name in _SETTING_LISTS]
+    shown = []
+    for before, argument in zip(["", *arguments], arguments, strict=False):
+        flag, _, rest = argument.partition("=")
+        if before in flags or (flag in flags and rest):
+            start, setting = ("", argument) if before in flags else (f"{flag}=", rest)
+            key = setting.partition("=")[0]
+            argument = argument if _HARMLESS_SETTINGS.fullmatch(key) else f"{start}{key}={HIDDEN}"
+        shown.append(without_secrets(argument))
+    return shown
+
+
 def _hide_user(found: re.Match[str]) -> str:
     return found[1] or f"{HIDDEN}@"
 
@@ -73,6 +87,8 @@ def _public(name: str, value: Any) -> Any:
             key: text if _HARMLESS_SETTINGS.fullmatch(key) else HIDDEN
             for key, text in settings(value).items()
         }
+    if isinstance(value, tuple):
+        return [_public(name, each) for each in value]
     return without_secrets(value) if isinstance(value, str) else value
 
 

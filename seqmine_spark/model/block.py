@@ -66,6 +66,10 @@ class Block:
         counts = np.zeros(len(self.items), ITEM_COUNT)
         return counts, count_items(self.codes, self.step_offsets, self.sequence_offsets, counts)
 
+    @property
+    def used_items(self) -> pa.Array:
+        return self.items.filter(self.counted[0]["events"] > 0)
+
     def over(
         self, items: pa.Array, first_steps: Array | None = None, past_steps: Array | None = None
     ) -> "Block":

@@ -7,6 +7,7 @@ from string import ascii_lowercase
 from seqmine_spark.errors import OptionError
 from seqmine_spark.options import values
 from seqmine_spark.options.base import Options, option
+from seqmine_spark.options.sequences import EventOptions
 
 LETTERS = ascii_lowercase
 MOST_ISAX_SYMBOLS = 256
@@ -48,3 +49,7 @@ class SaxOptions(Options):
                 f"deltas must be at most {len(LETTERS) - 1} numbers in ascending order; "
                 f"got {', '.join(map(str, deltas))}."
             )
+
+
+def named_columns(series: EventOptions, cuts: SaxOptions) -> dict[str, tuple[str, ...]]:
+    return {"id_col": series.id_col, "time_col": series.time_col, "value_col": (cuts.value_col,)}

@@ -35,16 +35,24 @@ class StepOptions(Options):
 class DatabaseOptions(StepOptions):
     """What `from_events` and `from_sequences` share."""
 
+    separator: str | None = option(
+        values.text, "Splits a text cell: item_col into a basket, sequence_col into steps."
+    )
     label_col: str | None = option(values.text, "Column with one label for each sequence, for contrast.")
     checkpoint_dir: str | None = option(
         values.text, "On Spark, keep the snapshot of the input in this folder instead of in the cache."
     )
 
     @property
+    def named_columns(self) -> dict[str, tuple[str, ...]]:
+        """The columns of each option that names some."""
+        named = {name: value for name, value in vars(self).items() if name.endswith("_col") and value}
+        in_order = sorted(named.items(), key=lambda pair: pair[0] == "label_col")
+        return {name: (value,) if isinstance(value, str) else value for name, value in in_order}
+
+    @property
     def columns(self) -> list[str]:
-        """All that these options name."""
-        named = [value for name, value in vars(self).items() if name.endswith("_col") and value]
-        return [column for value in named for column in ([value] if isinstance(value, str) else value)]
+        return [name for names in self.named_columns.values() for name in names]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,7 +95,9 @@ class EventOptions(DatabaseOptions):
 @dataclass(frozen=True, kw_only=True)
 class SequenceOptions(DatabaseOptions):
     sequence_col: str = option(
-        values.text, "Column that holds a whole sequence: array<array<T>> or array<T>.", default="sequence"
+        values.text,
+        "Column that holds a whole sequence: array<array<T>>, array<T>, or text.",
+        default="sequence",
     )
     id_col: tuple[str, ...] | None = option(
         values.text, "Column, or columns, that name a sequence. Default: rows are numbered.", many=True

@@ -16,6 +16,8 @@ CALENDAR_UNITS = ("day", "week", "month")
 _MICROSECONDS = {"us": 1, "ms": 10**3, "s": 10**6, "m": 60 * 10**6, "h": 3600 * 10**6, "d": 86400 * 10**6}
 _BYTES = {"k": 2**10, "m": 2**20, "g": 2**30}
 
+ARROW = "->"
+
 
 def number(value: Any, expected: str = "a number") -> Decimal:
     """The decimal that the user typed: 0.07 is seven hundredths, not the nearest float."""
@@ -115,6 +117,11 @@ def text(value: Any) -> str:
     if not isinstance(value, str) or not value:
         raise ValueError("text that is not empty")
     return value
+
+
+def is_typed_pattern(text: str) -> bool:
+    """Whether this is clearly a pattern, and no path or lone item."""
+    return ARROW in text or bool(re.fullmatch(r"\s*(\[.*\]|\(.*,.*\))\s*", text, re.DOTALL))
 
 
 def item(value: Any) -> Any:

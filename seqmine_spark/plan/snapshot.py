@@ -14,6 +14,7 @@ from seqmine_spark.errors import InputError, warn
 from seqmine_spark.executors.interface import Distributed, Executor
 from seqmine_spark.ingest import scattering
 from seqmine_spark.ingest.log import EventLog
+from seqmine_spark.ingest.look_alikes import warn_of_look_alikes
 from seqmine_spark.ingest.shards import SESSION, Facts, Shard, assemble
 from seqmine_spark.ingest.stepping import Stepping
 from seqmine_spark.ingest.ticks import TimeAxis
@@ -124,6 +125,7 @@ class Snapshot:
             self._facts = sorted(facts for count in counts for facts in count.facts)
             self._distinct = sum(count.distinct for count in counts)
             _tell(self.summary)
+            warn_of_look_alikes(name for facts in self._facts for name in facts.suspects)
         parts_counted = [count.item_counts for count in counts] or [
             ItemCounts.of(Block.empty(self.item_type))
         ]

@@ -131,7 +131,7 @@ def test_features_follow_an_index_column(engine, numbers):
         ([[1], []], "null or empty"),
         ([[2**40]], "cannot hold"),
         (["12"], "not text"),
-        ("12", "not text"),
+        (["1", "2"], "not text"),
         (None, "Give a DataFrame or a list"),
     ],
 )

@@ -32,7 +32,7 @@ def test_local_names_what_needs_spark(seqmine, events, tmp_path, flags, need):
 
 
 def test_an_input_too_large_for_memory_is_refused_early_under_local(seqmine, events, tmp_path, monkeypatch):
-    monkeypatch.setattr("seqmine_spark.io.arrow.reading._usable_memory", lambda: 100)
+    monkeypatch.setattr("seqmine_spark.io.arrow.memory._usable_memory", lambda: 100)
     outcome = seqmine(
         "patterns", "--input", events, "--output", tmp_path / "out", "--top-k", 1, "--engine", "local"
     )

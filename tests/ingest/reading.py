@@ -2,6 +2,7 @@
 
 import pyarrow as pa
 
+from seqmine_spark.executors.source import TableSource
 from seqmine_spark.ingest.columns import Columns
 from seqmine_spark.ingest.layout import Layout
 from seqmine_spark.options import EventOptions
@@ -9,8 +10,9 @@ from seqmine_spark.options import EventOptions
 
 def read(table, zone=None, **options):
     """The events, and the axis of their times."""
-    columns = Columns(table.schema)
-    layout = Layout.of_events(columns, EventOptions(**options), zone)
+    columns, source = Columns(table.schema), TableSource(table)
+    source.time_zone = zone
+    layout = Layout.of_events(columns, EventOptions(**options), source)
     events, examples = layout.events(table.select([path[0] for path in columns.paths]))
     axis, settle = layout.time.settled(examples)
     return settle(events), axis

@@ -1,7 +1,7 @@
 import pytest
 
 from seqmine_spark.errors import InputError
-from seqmine_spark.io.spmf import spmf_lines
+from seqmine_spark.io.spmf_output import spmf_lines
 from tests.engines import Engine
 
 
@@ -25,8 +25,8 @@ def test_names(read):
 
 
 def test_a_malformed_line_is_named_by_its_number(read):
-    with pytest.raises(InputError, match=r"Line 4 of .*log.txt .*'1 x -1 -2'"):
-        read("# note\n1 -1 -2\n\n1 x -1 -2\n1 -1\n")
+    with pytest.raises(InputError, match=r"Line 4 of .*log.txt .*'1 -3 -1 -2'"):
+        read("# note\n1 -1 -2\n\n1 -3 -1 -2\n1 -1\n")
 
 
 def test_written_items_cannot_be_taken_for_marks():
@@ -36,3 +36,16 @@ def test_written_items_cannot_be_taken_for_marks():
         "1 2 -1 3 -1 #SUP: 5",
         '"a b" "-1" -1 "x\\n" "" -1 #SUP: 2',
     ]
+
+
+def test_one_word_makes_all_items_text(read):
+    assert read("7 007 -1 -2\nthé -1 -x -1 -2\n") == [[["7", "007"]], [["thé"], ["-x"]]]
+
+
+@pytest.mark.parametrize(
+    "second",
+    ["1[2] -1 -2", "<1> 1 -1 -2", "<1> 1[2] -1 2[1] -1 -2", "<1> 1[2] <2> 2[1] -1 -2", "<x> 1[2] -1 -2"],
+)
+def test_a_line_that_lacks_the_marks_of_the_others_is_named(read, second):
+    with pytest.raises(InputError, match="Line 2 of"):
+        read(f"<0> 1[1] -1 -2 SUtility:1\n{second}\n")

@@ -77,7 +77,10 @@ class Rows(NamedTuple):
             scores = np.rint(columns["utility"].to_numpy() * UNITS)
         else:
             scores = sum(column.to_numpy() for name, column in columns.items() if name in _SUPPORTS)
-        return Rows(Block(coded.dictionary, coded.indices.to_numpy(), *offsets), scores.astype(np.int64))
+        steps, patterns = offsets
+        return Rows(
+            Block(coded.dictionary, coded.indices.to_numpy(), steps, patterns), scores.astype(np.int64)
+        )
 
     def spelled(self, rows: Iterable[int], items: list[Any]) -> Iterator[Pattern]:
         codes, steps, offsets = self.block.codes, self.block.step_offsets, self.block.sequence_offsets

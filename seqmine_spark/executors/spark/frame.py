@@ -8,7 +8,7 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 from pyspark.sql.pandas.types import to_arrow_type
 
-from seqmine_spark.executors.source import COLLATION, Delivery, FieldPath, Source, as_tables
+from seqmine_spark.executors.source import COLLATION, ROWS_IN_A_HEAD, Delivery, FieldPath, Source, as_tables
 from seqmine_spark.executors.spark.executor import SparkExecutor, SparkValues
 from seqmine_spark.executors.spark.failures import own_errors
 from seqmine_spark.executors.spark.scan import plain_scan
@@ -49,6 +49,10 @@ class SparkSource(Source):
             return table
 
         return Delivery(tables.map(typed), rows)
+
+    def head(self) -> Source:
+        nanoseconds = [field.name for field in self.schema if field.type == _NANOSECONDS]
+        return SparkSource(self.frame.limit(ROWS_IN_A_HEAD), self.executor, nanoseconds)
 
     def count(self) -> int:
         with own_errors():

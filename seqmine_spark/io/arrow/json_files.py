@@ -2,6 +2,7 @@
 
 import functools
 import json
+import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
@@ -23,12 +24,14 @@ def json_table(path: Path, block: bytes, wanted: Collection[str] | None, is_whol
         sample = block[: block.find(b"\n", _BYTES_IN_A_SAMPLE) + 1 or None]
         kind = _type_of(_objects(path, sample.splitlines()), wanted)
         needed, is_complete = _only_wanted(kind, wanted)
+        if wanted and not is_complete:
+            needed, is_complete = _only_wanted(kind, _named_in(block, wanted))
         reader = arrow_json.ReadOptions(use_threads=False, block_size=2 * BYTES_IN_A_BLOCK)
         parser = arrow_json.ParseOptions(
             explicit_schema=pa.schema(needed), unexpected_field_behavior="ignore"
         )
         try:
-            if is_complete:
+            if is_complete and needed and not sample.lstrip().startswith(b"["):
                 table = arrow_json.read_json(pa.py_buffer(block), reader, parser)
                 table.validate(full=True)
                 return conformed(table, kind)
@@ -37,6 +40,17 @@ def json_table(path: Path, block: bytes, wanted: Collection[str] | None, is_whol
     objects = _objects(path, [block] if is_whole else block.splitlines())
     kind = _type_of(objects, wanted)
     return pa.Table.from_pylist([_as_type(each, kind) for each in objects], pa.schema(kind))
+
+
+def _named_in(block: bytes, wanted: Collection[str]) -> list[str]:
+    """Without the fields that surely do not occur, which spares the slow search for their types."""
+    letters = block.lower()
+    leaves = {name: name.rpartition(".")[2] for name in wanted}
+    return [
+        name
+        for name, leaf in leaves.items()
+        if not re.fullmatch(r"\w+", leaf, re.ASCII) or leaf.encode() in letters
+    ]
 
 
 def joined(tables: list[pa.Table]) -> pa.Table:

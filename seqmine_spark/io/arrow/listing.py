@@ -10,8 +10,10 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 
-from seqmine_spark.complaints import NO_FILES, NO_SUCH_PATH
+from seqmine_spark.complaints import NO_FILES, NO_SUCH_PATH, UNKNOWN_FORMAT
 from seqmine_spark.errors import InputError
+from seqmine_spark.executors.parquet import reading
+from seqmine_spark.io.options import InputOptions
 from seqmine_spark.io.paths import LocalPath
 
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
@@ -40,6 +42,14 @@ def files_at(pattern: str) -> list[File]:
             f"The folders of {odd[0].path} and {files[0].path} name other columns. Read them apart."
         )
     return files
+
+
+def require_format(options: InputOptions, files: list[File]) -> None:
+    """Parquet is the default, so say more than that a file is broken."""
+    if options.named_format is None:
+        with reading(path := files[0].path), path.open("rb") as file:
+            if file.read(3) not in (b"PAR", b""):
+                raise InputError(f"Cannot read {path}: {UNKNOWN_FORMAT}")
 
 
 def partition_columns(files: list[File]) -> pa.Table:

@@ -8,6 +8,7 @@ from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from seqmine_spark.complaints import MISFIT_ROW, NOT_UTF8, OTHER_HEADER
+from seqmine_spark.executors.source import Habits
 from seqmine_spark.executors.spark.failures import refusal
 from seqmine_spark.io.csv_header import (
     MARK,
@@ -23,12 +24,12 @@ from seqmine_spark.io.spark.session_settings import CSV_SETTINGS, try_to_set
 MISFIT = "_seqmine_misfit"  # the text of a row with too few or too many fields
 
 
-def read_csv(spark: SparkSession, path: str, settings: dict[str, str], wanted: Sequence[str]) -> DataFrame:
+def read_csv(
+    spark: SparkSession, path: str, settings: dict[str, str], wanted: Sequence[str]
+) -> tuple[DataFrame, Habits]:
     try_to_set(spark, CSV_SETTINGS)
     own = {key: value for key, value in settings.items() if key not in ("header", "mode")}
-    lines = (
-        spark.read.options(**own | {"sep": MARK, "quote": "", "escape": ""}).schema("_line string").csv(path)
-    )
+    lines = _lines(spark, path, own, "_line")
     partitions = lines.columns[1:]
     layout = csv_layout([row[0] or "" for row in lines.head(HEAD_LINES)], wanted, settings, partitions)
     dialect: dict[str, str | bool] = {
@@ -55,7 +56,22 @@ def read_csv(spark: SparkSession, path: str, settings: dict[str, str], wanted: S
     named = [
         field.alias(name) for field, name in zip(fields, layout.names, strict=True) if name not in partitions
     ]
-    return frame.where(is_event).select(*named, *(frame[f"`{name}`"] for name in partitions))
+    return frame.where(is_event).select(*named, *(frame[f"`{name}`"] for name in partitions)), layout.habits
+
+
+def read_lines(spark: SparkSession, path: str, settings: dict[str, str], name: str) -> DataFrame:
+    """The lines that are not blank, as the column of this name."""
+    lines, line = _lines(spark, path, settings, name), F.col(name)
+    return lines.where(line.rlike(r"\S") & _decoded([F.replace(line, F.lit("\0"), F.lit(UNDECODED))]))
+
+
+def _lines(spark: SparkSession, path: str, settings: dict[str, str], name: str) -> DataFrame:
+    """Spark's reader of text knows no encodings."""
+    return (
+        spark.read.options(**settings | {"sep": MARK, "quote": "", "escape": ""})
+        .schema(f"{name} string")
+        .csv(path)
+    )
 
 
 def _row_check(

@@ -9,6 +9,8 @@ from pyspark.sql import functions as F
 from seqmine_spark.executors.spark.internals import has_jvm
 from seqmine_spark.io.spark.session_settings import PARQUET_SETTINGS, try_to_set
 
+_KEPT = "_seqmine_nanos_"
+
 
 def read_parquet(spark: SparkSession, path: str, settings: dict[str, str]) -> tuple[DataFrame, list[str]]:
     """The rows, and those of their long columns that are timestamps in nanoseconds."""
@@ -24,18 +26,27 @@ def read_parquet(spark: SparkSession, path: str, settings: dict[str, str]) -> tu
     return frame, nanosecond_columns
 
 
-def where_on_timestamps(frame: DataFrame, where: str, nanosecond_columns: Sequence[str]) -> DataFrame:
-    """Filter with the nanosecond columns seen as timestamps, so that `ts >= '2025-01-01'` works."""
+def with_timestamps(frame: DataFrame, nanosecond_columns: Sequence[str], kept: Sequence[str]) -> DataFrame:
+    """For SQL such as `ts >= '2025-01-01'`. The nanoseconds of the `kept` columns wait under other names."""
     if not nanosecond_columns:
-        return frame.where(where)
-    kept = {name: f"_seqmine_nanos_{index}" for index, name in enumerate(nanosecond_columns)}
-    return (
-        frame.toDF(*(kept.get(name, name) for name in frame.columns))
-        .withColumns({name: F.expr(f"timestamp_micros({nanos} div 1000)") for name, nanos in kept.items()})
-        .where(where)
-        .drop(*kept)
-        .toDF(*frame.columns)
+        return frame
+    return frame.withColumns(
+        {f"{_KEPT}{at}": F.col(_quoted(name)) for at, name in enumerate(kept)}
+        | {name: F.expr(f"timestamp_micros({_quoted(name)} div 1000)") for name in nanosecond_columns}
     )
+
+
+def with_nanoseconds(frame: DataFrame, kept: Sequence[str]) -> DataFrame:
+    waiting = {name: f"{_KEPT}{at}" for at, name in enumerate(kept)}
+    return (
+        frame.withColumns({name: F.col(at) for name, at in waiting.items()}).drop(*waiting.values())
+        if kept
+        else frame
+    )
+
+
+def _quoted(name: str) -> str:
+    return f"`{name.replace('`', '``')}`"
 
 
 def _nanosecond_columns(spark: Any, file: str) -> list[str]:

@@ -1,6 +1,7 @@
 """From input options to a source on Spark."""
 
 import contextlib
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -12,21 +13,23 @@ from pyspark.sql import functions as F
 
 from seqmine_spark.complaints import NO_FILES, NO_SUCH_PATH
 from seqmine_spark.errors import InputError, OptionError
-from seqmine_spark.executors.source import Result, Source
+from seqmine_spark.executors.source import Habits, Result, Source
 from seqmine_spark.executors.spark.executor import SparkExecutor, data_frame
 from seqmine_spark.executors.spark.failures import gist, may_pass, own_errors
 from seqmine_spark.executors.spark.frame import SparkSource
 from seqmine_spark.executors.spark.internals import has_jvm
 from seqmine_spark.executors.spark.storage import Storage
 from seqmine_spark.io import folder
+from seqmine_spark.io.json_layout import JSON_HABITS
 from seqmine_spark.io.options import InputOptions
 from seqmine_spark.io.paths import LocalPath
 from seqmine_spark.io.record import without_secrets
 from seqmine_spark.io.spark import parquet, table
-from seqmine_spark.io.spark.csv_text import read_csv
+from seqmine_spark.io.spark.csv_text import read_csv, read_lines
 from seqmine_spark.io.spark.hadoop import HadoopPath, literal_glob, locate
+from seqmine_spark.io.spark.json_text import read_json
 from seqmine_spark.io.spark.session_settings import READER_SETTINGS, restored
-from seqmine_spark.io.spmf import read_spmf
+from seqmine_spark.io.spmf import SEQUENCE_COL, read_spmf
 
 _COMPLAINTS = {"PATH_NOT_FOUND": NO_SUCH_PATH, "UNABLE_TO_INFER_SCHEMA": NO_FILES}
 _REMEDIES = {
@@ -38,6 +41,7 @@ _REMEDIES = {
 class Rows(NamedTuple):
     frame: DataFrame
     nanosecond_columns: Sequence[str] = ()  # timestamps that arrive as long
+    habits: Habits = Habits()
 
 
 def frame_source(frame: DataFrame, checkpoint_dir: str | None = None) -> Source:
@@ -51,8 +55,10 @@ def open_on_spark(
     """The session has the reader's settings only as long as this is open."""
     executor = _executor(spark, checkpoint_dir)
     with restored(spark, READER_SETTINGS), own_errors():
-        frame, nanosecond_columns = read_rows(executor, options, columns)
-        yield SparkSource(frame, executor, nanosecond_columns)
+        frame, nanosecond_columns, habits = read_rows(executor, options, columns)
+        source = SparkSource(frame, executor, nanosecond_columns)
+        source.habits = habits
+        yield source
 
 
 def record_on_spark(spark: SparkSession, options: InputOptions) -> dict[str, Any] | None:
@@ -76,7 +82,8 @@ def read_rows(executor: SparkExecutor, options: InputOptions, columns: Sequence[
     """Open the input. `columns` are those the job will use: they mark the header of a CSV file."""
     try:
         with own_errors():
-            rows = _open(executor, options, columns)
+            words = re.findall(r"`(.+?)`|(\w+)", " ".join(options.derive or ()))
+            rows = _open(executor, options, [*columns, *map("".join, words)])
             _ = rows.frame.schema  # Spark Connect looks at nothing until asked
     except (PySparkException, Py4JJavaError) as failure:
         if may_pass(failure):
@@ -90,7 +97,7 @@ def read_rows(executor: SparkExecutor, options: InputOptions, columns: Sequence[
             f"Cannot read {options.input or options.input_table}: {next(known, f'{gist(failure)} {remedy}')}"
         )
         raise InputError(without_secrets(message)) from failure
-    return _filtered(rows, options.where) if options.where else rows
+    return _with_sql(rows, options) if options.derive or options.where else rows
 
 
 def _open(executor: SparkExecutor, options: InputOptions, columns: Sequence[str]) -> Rows:
@@ -100,15 +107,20 @@ def _open(executor: SparkExecutor, options: InputOptions, columns: Sequence[str]
     path = options.input
     if path != literal_glob(path) and has_jvm(spark) and HadoopPath.of(spark, path).exists():
         path = literal_glob(path)  # "export [1].csv" is a name
+    if options.format != "delta" and len(spark.read.options(**settings).text(path).columns) == 1:
+        settings = {"recursivefilelookup": "true"} | settings  # which would hide the columns of partitions
     match options.format:
         case "parquet":
             return Rows(*parquet.read_parquet(spark, path, settings))
         case "csv":
-            return Rows(read_csv(spark, path, settings, columns))
+            frame, habits = read_csv(spark, path, settings, columns)
+            return Rows(frame, habits=habits)
+        case "json":
+            return Rows(read_json(spark, path, settings), habits=JSON_HABITS)
+        case "lines":
+            return Rows(read_lines(spark, path, settings, SEQUENCE_COL), habits=Habits(spaces_separate=True))
         case "spmf":
             return Rows(_spmf_frame(executor, spark.read.options(**settings).text(path)))
-        case "json":
-            settings = {"mode": "FAILFAST"} | settings  # by default Spark turns a bad line into nulls
     return Rows(spark.read.format(options.format).options(**settings).load(path))
 
 
@@ -128,13 +140,36 @@ def _spmf_frame(executor: SparkExecutor, lines: DataFrame) -> DataFrame:
     return data_frame(Result(batches, sequences.schema))
 
 
-def _filtered(rows: Rows, where: str) -> Rows:
+def _with_sql(rows: Rows, options: InputOptions) -> Rows:
+    """Add the derived columns, each of which may use those before it, and then filter."""
+    derived = [
+        (name.strip().strip("`"), sql)
+        for name, _, sql in (each.partition("=") for each in options.derive or ())
+    ]
+    replaced = {name.lower() for name, _ in derived}
+    kept = [name for name in rows.nanosecond_columns if name.lower() not in replaced]
+    frame = parquet.with_timestamps(rows.frame, rows.nanosecond_columns, kept)
+    for name, sql in derived:
+        with _explaining(f"derive {name} is not a SQL expression", frame):
+            frame = _analysed(frame.withColumn(name, F.expr(sql)))
+    if options.where:
+        with _explaining("where is not a SQL filter", frame):
+            frame = _analysed(frame.where(options.where))
+    return Rows(parquet.with_nanoseconds(frame, kept), kept, rows.habits)
+
+
+def _analysed(frame: DataFrame) -> DataFrame:
+    _ = frame.select("*").schema  # Spark Connect takes a schema on trust
+    return frame
+
+
+@contextlib.contextmanager
+def _explaining(complaint: str, frame: DataFrame) -> Iterator[None]:
     try:
-        frame = parquet.where_on_timestamps(rows.frame, where, rows.nanosecond_columns)
-        _ = frame.select("*").schema  # Spark Connect takes a filter's schema on trust
+        yield
     except PySparkException as failure:
+        names = ", ".join(name for name in frame.columns if not name.startswith("_seqmine"))
         raise OptionError(
-            f"where is not a SQL filter on these rows: {gist(failure)} "
-            f"Put odd column names in backticks. The columns are: {', '.join(rows.frame.columns)}."
+            f"{complaint} on these rows: {gist(failure)} "
+            f"Put odd column names in backticks. The columns are: {names}."
         ) from failure
-    return Rows(frame, rows.nanosecond_columns)
