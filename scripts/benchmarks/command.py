@@ -1,6 +1,7 @@
 """The default command as a whole process, against MLlib as a whole process and as a warm job."""
 
 import contextlib
+import functools
 import json
 import os
 import random
@@ -11,13 +12,14 @@ import sys
 import tempfile
 import threading
 
+import psutil
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from benchmarks.bench import row, table, target, timed
 from benchmarks.rivals import Timing
 from benchmarks.sessions import flags, mllib_job, session, with_patience
-from benchmarks.spark import PATIENCE, warm_up
+from benchmarks.spark import warm_up
 
 MLLIB = """
 import json, sys
@@ -25,7 +27,7 @@ from benchmarks.sessions import mllib_job, session
 with session() as spark:
     mllib_job(spark, *json.loads(sys.argv[1]))
 """
-# MLlib is stopped a little beyond each target, so its ratios are lower bounds.
+# MLlib is stopped a little beyond the higher target, so the ratios are lower bounds.
 WHOLE_PROCESS, WARM_JOB = 25, 15
 PATIENCE_FACTOR = 1.2
 
@@ -106,24 +108,34 @@ def start(bench):
     target("Over the imports", [later / imports], at_most=3)
 
 
+def warm_jobs(bench, jobs):
+    """A cancelled task of MLlib's may run on and slow the next job, and then that gets a new session."""
+    waiting = list(jobs)
+    while waiting:
+        with session() as spark:
+            warm_up(bench, spark, [mllib_job])
+            while waiting and is_idle():
+                source, query, patience = waiting.pop(0)
+                job = functools.partial(mllib_job, spark, source, bench.output, query)
+                yield with_patience(spark, job, "MLlib", patience)
+
+
+def is_idle():
+    return any(psutil.cpu_percent(0.5) < 20 for _ in range(12))
+
+
 def against_mllib(bench, jobs, title):
     ours = [command(bench, source, query) for _, source, query in jobs]
-    whole = [
-        process(
-            ["-c", MLLIB, json.dumps([source, bench.output, query])],
-            PATIENCE_FACTOR * WHOLE_PROCESS * seconds,
-        )
+    theirs = [
+        (source, query, PATIENCE_FACTOR * WHOLE_PROCESS * seconds)
         for (_, source, query), seconds in zip(jobs, ours, strict=True)
     ]
-    with session() as spark:
-        warm_up(bench, spark)
-        # Retail is last: a cancelled task of MLlib's runs on, and would slow whatever came after it.
-        warm = [
-            with_patience(
-                spark, lambda job=job: mllib_job(spark, job[1], bench.output, job[2]), "MLlib", PATIENCE
-            )
-            for job in jobs
-        ]
+    warm = list(warm_jobs(bench, theirs))
+    # A process takes longer than its warm job, so it is not started where that was stopped.
+    whole = [
+        process(["-c", MLLIB, json.dumps([source, bench.output, query])], patience) if hot.finished else hot
+        for (source, query, patience), hot in zip(theirs, warm, strict=True)
+    ]
     table(
         f"{title}, seconds",
         "workload",

@@ -6,9 +6,9 @@ from benchmarks.sessions import mllib_job, seqmine_job, session, with_patience
 PATIENCE = 75.0
 
 
-def warm_up(bench, spark):
+def warm_up(bench, spark, jobs=(seqmine_job, mllib_job)):
     for name in ("quest", "sign", "leviathan"):
-        for job in (seqmine_job, mllib_job):
+        for job in jobs:
             job(
                 spark,
                 bench.path(bench.by_name[name]),
