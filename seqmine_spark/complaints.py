@@ -19,8 +19,8 @@ ONE_OBJECT_A_LINE = (
 )
 NO_ARRAY = "is not one JSON array, as others are. Read the two kinds apart."
 UNKNOWN_FORMAT = (
-    "it is not Parquet, and its ending names no other format. seqmine reads Parquet, CSV, JSON, ORC, Delta, "
-    "SPMF and lines: say which with input_format. Load anything else as a data frame in Python, "
-    "and give that to sm.from_events."
+    "it is not Parquet, which is the default where the input's ending names no format. "
+    "seqmine reads Parquet, CSV, JSON, ORC, Delta, SPMF and lines: say which with input_format. "
+    "Load anything else as a data frame in Python, and give that to sm.from_events."
 )
 ONE_TYPE_A_COLUMN = "Rewrite the files so that each column has one type in all of them."

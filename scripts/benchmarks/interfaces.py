@@ -9,8 +9,6 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-import pyarrow.parquet as pq
-
 import seqmine_spark as sm
 from benchmarks.bench import row, table, timed
 from benchmarks.sessions import flags, session, write
@@ -19,17 +17,6 @@ from benchmarks.shop import shop
 SIZES = (20_000, 3_000_000)
 COLUMNS = {"id_col": "user", "time_col": "ts", "item_col": "page"}
 QUERY = {"min_support": 0.01}
-JOBS = {
-    "patterns": "mine_patterns",
-    "rules": "mine_rules",
-    "contrast": "mine_contrast",
-    "high_utility": "mine_high_utility",
-    "profile": "profile_data",
-    "support": "count_support",
-    "match": "match_patterns",
-    "features": "build_features",
-    "predict": "predict_next",
-}
 
 
 class Feature(NamedTuple):
@@ -79,14 +66,13 @@ def run(bench):
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
             sessions.append(process.submit(in_a_session, folders, chosen, bench.output, connect).result())
     for size, folder in zip(SIZES, folders, strict=True):
-        title = f"Seconds on {size:,} events"
-        table(title, "feature", "classic", "Connect", "command", "spark-submit", "sm.local")
+        table(f"Seconds on {size:,} events", "feature", "command", "classic", "Connect", "spark-submit")
         for name, feature in chosen.items():
             warm = [seconds[folder, name] for seconds in sessions]
             command = as_a_process(folder, feature, bench.output, submit=False)
-            submitted = as_a_process(folder, feature, bench.output, submit=True) if name in JOBS else ""
-            row(name, *warm, command, submitted, without_spark(folder, feature))
-        row("sm.ml", *(seconds[folder, "sm.ml"] for seconds in sessions), "", "", "")
+            submitted = as_a_process(folder, feature, bench.output, submit=True) if name == "patterns" else ""
+            row(name, command, *warm, submitted)
+        row("sm.ml", "", *(seconds[folder, "sm.ml"] for seconds in sessions), "")
 
 
 def in_a_session(folders, features, output, connect):
@@ -131,27 +117,12 @@ def as_a_process(folder, feature, output, submit):
     options |= {name if name == "value_col" else f"sax_{name}": v for name, v in (feature.sax or {}).items()}
     if feature.question == "report":
         options = {"input": folder / feature.given, "output": f"{output}.html"}
-    program = [
-        sys.executable,
-        "-m",
-        "seqmine_spark",
-        feature.question.replace("_", "-"),
-        "--master",
-        "local[2]",
-    ]
+    program = [sys.executable, "-m", "seqmine_spark", feature.question.replace("_", "-")]
     programs = Path(sys.executable).parent
     if submit:
-        job = Path(__file__).parents[2] / "jobs" / f"{JOBS[feature.question]}.py"
+        job = Path(__file__).parents[2] / "jobs" / "mine_patterns.py"
         program = [programs / "spark-submit", "--master", "local[2]", "--driver-memory", "4g", job]
     shutil.rmtree(output, ignore_errors=True)
     command = [*program, *flags(options), *["--verify"] * feature.verify]
     environment = os.environ | {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
     return timed(lambda: subprocess.run(command, env=environment, check=True, capture_output=True))[0]
-
-
-def without_spark(folder, feature):
-    """From sequences in memory, for the features that need nothing else."""
-    if feature != Feature(options=feature.options):
-        return ""
-    sequences = pq.read_table(folder / "sequences.parquet")["sequence"]
-    return timed(lambda: sm.local.patterns(sequences, **feature.options), runs=2)[0]

@@ -20,6 +20,7 @@ SHAPES = {
     "events.parquet": LOG,
     "events.csv": LOG,
     "events.jsonl": NESTED,
+    "events.json": NESTED,
     "sequences.parquet": {"sequence_col": "path"},
     "spmf.txt": {},
     "lines.txt": {"input_format": "lines"},
@@ -59,6 +60,8 @@ def written(bench, tenths):
         folder / "events.jsonl",
         joined(around[0], page, around[1], user, around[2], milliseconds.cast(pa.string()), around[3]),
     )
+    array = (folder / "events.jsonl").read_bytes().strip().replace(b"\n", b",\n")
+    (folder / "events.json").write_bytes(b"[\n%b\n]" % array)
 
     # The clicks in the order of their visitors, cut at random into so many sequences.
     count = SEQUENCES * tenths // 10

@@ -15,7 +15,7 @@ from seqmine_spark.model.item_counts import ItemCounts
 from seqmine_spark.options import Query, Scope
 from seqmine_spark.plan.snapshot import Snapshot, largest
 from seqmine_spark.search.constraints import Constraints
-from seqmine_spark.search.estimate import estimate, thinned
+from seqmine_spark.search.estimate import estimate
 from seqmine_spark.search.modes import prepare
 from seqmine_spark.search.problem import Problem
 from seqmine_spark.stages import stage
@@ -113,9 +113,10 @@ def _estimates(
     for query in queries:
         threshold = query.threshold(sequences)
         problem = Problem.of(query, constraints, math.ceil(threshold * share), item_counts)
-        index, mode = prepare(problem.restrict(sample), problem)
-        if len(sample.codes) > _EVENTS_WORTH_THINNING:
-            index, problem, _ = thinned(index, problem, _THINNED_THRESHOLD)
+        block, stride = sample, problem.least_sequences // _THINNED_THRESHOLD
+        if len(sample.codes) > _EVENTS_WORTH_THINNING and stride > 1:
+            block, problem = sample.take(slice(None, None, stride)), problem.at(problem.threshold // stride)
+        index, mode = prepare(problem.restrict(block), problem)
         expected = estimate(index, problem, mode._replace(sample_size=size), query.max_patterns)
         is_last = expected.visited > query.max_patterns
         yield Rung(float(query.min_support or 0), threshold, round(min(expected.reported, 1e18))), is_last

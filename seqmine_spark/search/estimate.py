@@ -74,12 +74,12 @@ def rough_if_under(index: Index, problem: Problem, mode: Mode, ceiling: float) -
     return rough._replace(work=rough.work * stride)
 
 
-def thinned(index: Index, problem: Problem, down_to: int = _THINNED_THRESHOLD) -> tuple[Index, Problem, int]:
+def thinned(index: Index, problem: Problem) -> tuple[Index, Problem, int]:
     """Every nth sequence, as few as still show what is frequent; the problem scaled to them; and n."""
     if problem.utility:
         stride = len(index.block) // LEAST_SAMPLE_FOR_UTILITY
     else:
-        stride = problem.least_sequences // down_to
+        stride = problem.least_sequences // _THINNED_THRESHOLD
     if stride < 2:
         return index, problem, 1
     problem = problem.at(problem.threshold // stride)

@@ -1,4 +1,4 @@
-"""All that seqmine asks of PySpark beyond its public API, file systems apart. Each use has its own test."""
+"""All that seqmine asks of PySpark beyond its public API. Each use has its own test."""
 
 import contextlib
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.utils import is_remote
 
-_HARMLESS_READ_OPTIONS = {"path", "paths", "mergeschema"}
+_HARMLESS_READ_OPTIONS = {"path", "paths", "mergeschema", "recursivefilelookup"}
 _PARQUET = "org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat"
 
 
@@ -29,6 +29,19 @@ def running_session() -> SparkSession | None:
     elif SparkContext._active_spark_context:  # every public way to ask would start one
         return SparkSession.builder.getOrCreate()
     return None
+
+
+def apache(spark: Any) -> Any:
+    """The JVM's package `org.apache`. PySpark has no other way to Hadoop's file systems."""
+    return spark._jvm.org.apache
+
+
+def hadoop_path(spark: Any, path: str, is_uri: bool = False) -> Any:
+    return apache(spark).hadoop.fs.Path(spark._jvm.java.net.URI(path) if is_uri else path)
+
+
+def hadoop_configuration(spark: Any) -> Any:
+    return spark._jsparkSession.sessionState().newHadoopConf()
 
 
 def detached(rows: Any) -> DataFrame:

@@ -9,7 +9,7 @@ from seqmine_spark.errors import InputError
 from seqmine_spark.executors.source import ROWS_IN_A_HEAD, Source, TableSource
 from seqmine_spark.io.arrow.decoding import blocks, in_turns
 from seqmine_spark.io.arrow.files import FileSource
-from seqmine_spark.io.arrow.json_files import joined, json_table
+from seqmine_spark.io.arrow.json_files import first_objects, joined, json_table, table_of
 from seqmine_spark.io.arrow.listing import File
 from seqmine_spark.io.json_layout import JSON_HABITS, is_whole
 
@@ -27,7 +27,11 @@ def read_json(files: list[File], columns: Sequence[str] | None, settings: dict[s
         for number, file in enumerate(files):
             texts = blocks(file.path, encoding)
             for text in [b"".join(texts)] if are_whole else texts:
-                if are_whole and "multiline" not in settings and text.lstrip()[:1] not in b"[":
+                if (
+                    are_whole
+                    and "multiline" not in settings
+                    and text[:_BYTES_IN_A_HEAD].lstrip()[:1] not in b"["
+                ):
                     raise InputError(f"The file {file.path.name} {NO_ARRAY}")
                 yield number, text
 
@@ -38,7 +42,12 @@ def read_json(files: list[File], columns: Sequence[str] | None, settings: dict[s
 
     def first_rows() -> pa.Table:
         file, block = next(part for part in parts() if part[1].strip())
-        table = json_table(files[file].path, block if are_whole else start, None, are_whole)
+        path = files[file].path
+        table = (
+            json_table(path, block, None, True)
+            if "multiline" in settings
+            else table_of(first_objects(path, block), None)
+        )
         return folders.with_partition(table[:ROWS_IN_A_HEAD], file)
 
     work = in_turns(folders.executor, lambda: enumerate(parts()))

@@ -86,8 +86,10 @@ def read_files(options: InputOptions, columns: Sequence[str] | None) -> Source:
 
 def first_look(options: InputOptions, files: list[File], columns: Sequence[str]) -> Source | None:
     """A source with the columns that Spark will find, where that is quick and sure."""
+    if options.settings_for_spark:  # they may choose other files
+        return None
     require_format(options, files)
-    if options.derive or options.settings_for_spark or not columns:
+    if options.derive or not columns:
         return None
     if options.format in ("parquet", "orc"):
         return ColumnarSource(files[:1], options.format)

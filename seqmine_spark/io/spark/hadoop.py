@@ -11,6 +11,7 @@ from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
 from seqmine_spark.executors.spark.failures import gist, may_pass
+from seqmine_spark.executors.spark.internals import apache, hadoop_configuration, hadoop_path
 from seqmine_spark.io.paths import LocalPath, Location
 
 
@@ -45,8 +46,8 @@ class HadoopPath:
 
     @classmethod
     def of(cls, spark: Any, path: str) -> "HadoopPath":
-        java = spark._jvm.org.apache.hadoop.fs.Path(path)
-        fs = java.getFileSystem(spark._jsparkSession.sessionState().newHadoopConf())
+        java = hadoop_path(spark, path)
+        fs = java.getFileSystem(hadoop_configuration(spark))
         return cls(spark, fs, fs.makeQualified(java))
 
     def __str__(self) -> str:
@@ -54,7 +55,7 @@ class HadoopPath:
 
     def __truediv__(self, name: str) -> "HadoopPath":
         # Joined as text, since Hadoop takes a child with a colon for a URL.
-        return self._at(self.spark._jvm.org.apache.hadoop.fs.Path(f"{str(self).rstrip('/')}/{name}"))
+        return self._at(hadoop_path(self.spark, f"{str(self).rstrip('/')}/{name}"))
 
     @property
     def name(self) -> str:
@@ -84,7 +85,7 @@ class HadoopPath:
 
     def children(self, starting_with: str = "") -> list[str]:
         """Names in this folder. The JVM filters them, so a crowded folder costs little."""
-        glob = self.spark._jvm.org.apache.hadoop.fs.GlobFilter(literal_glob(starting_with) + "*")
+        glob = apache(self.spark).hadoop.fs.GlobFilter(literal_glob(starting_with) + "*")
         return sorted(status.getPath().getName() for status in self.fs.listStatus(self.java, glob))
 
     @_os_errors()
@@ -93,7 +94,7 @@ class HadoopPath:
             raise FileNotFoundError(str(self))
         stream = self.fs.open(self.java)
         try:
-            return bytes(self.spark._jvm.org.apache.commons.io.IOUtils.toByteArray(stream)).decode()
+            return bytes(apache(self.spark).commons.io.IOUtils.toByteArray(stream)).decode()
         finally:
             stream.close()
 

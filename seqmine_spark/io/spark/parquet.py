@@ -6,7 +6,7 @@ from typing import Any
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from seqmine_spark.executors.spark.internals import has_jvm
+from seqmine_spark.executors.spark.internals import apache, hadoop_configuration, hadoop_path, has_jvm
 from seqmine_spark.io.spark.session_settings import PARQUET_SETTINGS, try_to_set
 
 _KEPT = "_seqmine_nanos_"
@@ -50,10 +50,8 @@ def _quoted(name: str) -> str:
 
 
 def _nanosecond_columns(spark: Any, file: str) -> list[str]:
-    jvm = spark._jvm
-    library = jvm.org.apache.parquet.hadoop
-    path = jvm.org.apache.hadoop.fs.Path(jvm.java.net.URI(file))
-    configuration = spark._jsparkSession.sessionState().newHadoopConf()
+    library, configuration = apache(spark).parquet.hadoop, hadoop_configuration(spark)
+    path = hadoop_path(spark, file, is_uri=True)
     reader = library.ParquetFileReader.open(library.util.HadoopInputFile.fromPath(path, configuration))
     try:
         fields = reader.getFileMetaData().getSchema().getFields()
