@@ -38,7 +38,15 @@ class SparkExecutor(Executor):
         if has_jvm(self.spark):
             return self.spark.sparkContext.defaultParallelism
         with own_errors():  # Connect does not tell
-            return int(self.spark.range(1 << 14).select(F.max(F.spark_partition_id())).collect()[0][0]) + 1
+            return (
+                int(
+                    self.spark.range(1 << 14)
+                    .select(F.spark_partition_id().alias("part"))
+                    .agg(F.max("part"))
+                    .collect()[0][0]
+                )
+                + 1
+            )
 
     def spread(self, values: Sequence[T]) -> "SparkValues[T]":
         rows = [tuple(row.values()) for value in values for row in chunks.as_chunks(value).to_pylist()]
