@@ -23,8 +23,13 @@ def in_a_copy(tmp_path, monkeypatch):
 
 
 def content(folder):
+    """The last digits of a p-value depend on the version of SciPy."""
     table = pq.read_table(folder)
-    return table.column_names, sorted(map(str, table.to_pylist()))
+    rows = (
+        [f"{each:.9g}" if isinstance(each, float) else each for each in row.values()]
+        for row in table.to_pylist()
+    )
+    return table.column_names, sorted(map(str, rows))
 
 
 @pytest.mark.parametrize("name", sorted(path.parent.name for path in RELEASED.glob("*/_run.json")))

@@ -108,4 +108,6 @@ def _vectors(found: list[tuple[int, Array]], rows: int, index_of: Array, size: i
         "indices": pa.ListArray.from_arrays(offsets, indices[sort_order(sequences, indices)]),
         "values": pa.ListArray.from_arrays(offsets, np.ones(len(indices))),
     }
-    return pa.StructArray.from_arrays(list(columns.values()), list(columns)).cast(VECTOR)
+    return pa.StructArray.from_arrays(
+        [columns[each.name].cast(each.type) for each in VECTOR], fields=list(VECTOR)
+    )

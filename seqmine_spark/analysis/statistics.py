@@ -23,9 +23,9 @@ def fisher_p_values(inside: Array, totals: Array, targets: int, others: int) -> 
     sizes, sequences = totals[runs[:-1]], targets + others
     means = sizes * (targets / sequences)
     farthest = np.maximum.reduceat(np.abs(inside - totals * (targets / sequences)), runs[:-1])
-    constraints = 2 * farthest + 8 * np.sqrt(means * others / sequences) + 20
-    lows = np.maximum(means - constraints, np.maximum(sizes - others, 0)).astype(np.int64)
-    highs = np.minimum(means + constraints, np.minimum(sizes, targets)).astype(np.int64) + 1
+    reach = 2 * farthest + 8 * np.sqrt(means * others / sequences) + 20
+    lows = np.maximum(means - reach, np.maximum(sizes - others, 0)).astype(np.int64)
+    highs = np.minimum(means + reach, np.minimum(sizes, targets)).astype(np.int64) + 1
     p_values = np.empty(len(totals))
     for part in slices(highs - lows, _TERMS_AT_A_TIME):
         widths = highs[part] - lows[part]

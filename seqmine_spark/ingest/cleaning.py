@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from seqmine_spark.ingest.zones import zone_named
 from seqmine_spark.kernels.runtime.jit import Array
+from seqmine_spark.model.arrays import any_true
 from seqmine_spark.model.types import canonical
 
 
@@ -50,11 +51,13 @@ def coded_ids(column: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 def without(codes: pa.DictionaryArray, is_dropped: pa.BooleanArray) -> pa.DictionaryArray:
     """With null in place of the values that are marked in the dictionary."""
-    if not is_dropped.true_count:
+    if not any_true(is_dropped):
         return codes
     dropped = is_dropped.to_numpy(False)
     places = pa.array(np.cumsum(~dropped, dtype=np.int32) - 1, mask=dropped)
-    return pa.DictionaryArray.from_arrays(places.take(codes.indices), codes.dictionary.filter(~dropped))
+    return pa.DictionaryArray.from_arrays(
+        places.take(codes.indices), codes.dictionary.filter(pa.array(~dropped))
+    )
 
 
 def pruned(column: pa.Array) -> pa.Array:

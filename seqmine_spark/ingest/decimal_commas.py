@@ -12,6 +12,7 @@ from seqmine_spark.ingest.cleaning import plain
 from seqmine_spark.ingest.columns import holds
 from seqmine_spark.ingest.number_text import trimmed
 from seqmine_spark.ingest.time_text import Examples
+from seqmine_spark.model.arrays import any_true
 
 _OTHER = {",": ".", ".": ","}
 _WITH_A_MARK = r"^\PN{0,9}\d*[.,][\d.,eE+-]*\PN{0,9}$"
@@ -24,7 +25,7 @@ def with_points(column: pa.ChunkedArray, thousands: str | None) -> tuple[pa.Arra
     """Also gives an example of each use of a mark. In doubt, a mark is decimal unless it is `thousands`."""
     texts, seen = plain(column), Examples()
     is_marked = pc.match_substring_regex(texts, _WITH_A_MARK).fill_null(False)
-    if not is_marked.true_count:
+    if not any_true(is_marked):
         return texts, seen
     codes = trimmed(texts.filter(is_marked)).dictionary_encode()
     numbers = written = codes.dictionary
@@ -38,7 +39,7 @@ def with_points(column: pa.ChunkedArray, thousands: str | None) -> tuple[pa.Arra
             (f"decimal {mark}", pc.and_not(decimal, either)),
             (f"decimal {other}", pc.and_not(grouped, either)),
         ):
-            seen |= {use: written.filter(is_used)[0].as_py()} if is_used.true_count else {}
+            seen |= {use: written.filter(is_used)[0].as_py()} if any_true(is_used) else {}
         grouped = grouped if mark == thousands else pc.and_not(grouped, either)
         numbers = pc.if_else(decimal, pc.replace_substring(written, mark, "."), numbers)
         ungrouped = pc.replace_substring(pc.replace_substring(written, mark, ""), other, ".")

@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from seqmine_spark.errors import warn
+from seqmine_spark.model.arrays import any_false
 from seqmine_spark.model.block import Block
 
 _GROUPS_SHOWN, _NAMES_SHOWN, _LETTERS_SHOWN = 3, 3, 60
@@ -33,7 +34,7 @@ def warn_of_look_alikes(names: Iterable[str]) -> None:
 
 def _groups(items: pa.Array) -> list[list[str]]:
     folded = pc.utf8_lower(pc.utf8_trim_whitespace(items))
-    if pc.string_is_ascii(folded).false_count:
+    if any_false(pc.string_is_ascii(folded)):
         folded = pc.utf8_normalize(folded, "NFD")
     forms, counts = pc.value_counts(folded).flatten()
     shared = forms.filter(pc.greater(counts, 1))[:_GROUPS_SHOWN]

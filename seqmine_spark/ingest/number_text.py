@@ -5,6 +5,7 @@ import pyarrow.compute as pc
 
 from seqmine_spark.ingest.cleaning import plain
 from seqmine_spark.ingest.columns import holds
+from seqmine_spark.model.arrays import any_false, any_true
 
 SPACE = " \t\r\n\N{NO-BREAK SPACE}"
 # Both Arrow and Python match these.
@@ -17,7 +18,7 @@ def trimmed(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     """Text without surrounding space; null if nothing is left."""
     bare = pc.utf8_trim(plain(column), SPACE)
     is_blank = pc.equal(bare, "")
-    return pc.if_else(is_blank, None, bare) if is_blank.true_count else bare
+    return pc.if_else(is_blank, None, bare) if any_true(is_blank) else bare
 
 
 def as_doubles(column: pa.Array | pa.ChunkedArray, name: str) -> pa.Array:
@@ -25,7 +26,7 @@ def as_doubles(column: pa.Array | pa.ChunkedArray, name: str) -> pa.Array:
     numbers = plain(column)
     if numbers.type == pa.string():
         numbers = trimmed(numbers)
-        if (is_number := pc.match_substring_regex(numbers, NUMBER)).false_count:
+        if any_false(is_number := pc.match_substring_regex(numbers, NUMBER)):
             raise holds(name, numbers.filter(pc.invert(is_number))[0], NO_NUMBER)
     elif pa.types.is_decimal(numbers.type):
         numbers = numbers.cast(pa.string())  # the direct cast is not to the nearest double

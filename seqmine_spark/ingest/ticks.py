@@ -14,6 +14,7 @@ from seqmine_spark.ingest.columns import holds
 from seqmine_spark.ingest.number_text import as_decimals
 from seqmine_spark.ingest.zones import as_utc, zone_named
 from seqmine_spark.kernels.runtime.jit import Array
+from seqmine_spark.model.arrays import any_true
 from seqmine_spark.options import TimeScale
 from seqmine_spark.options.time_scale import FRACTIONS, MICROSECONDS, MILLION, WHOLE_NUMBERS
 from seqmine_spark.options.values import Duration
@@ -140,11 +141,13 @@ class TimeAxis:
             ticks[is_whole] = values[is_whole].astype(np.int64) * self.ticks_per_value
             is_large &= ~is_whole
         if is_large.any():
-            exact = pc.multiply(as_decimals(shown.filter(is_large), 30, 9), Decimal(self.ticks_per_value))
+            exact = pc.multiply(
+                as_decimals(shown.filter(pa.array(is_large)), 30, 9), Decimal(self.ticks_per_value)
+            )
             ticks[is_large] = pc.round(exact).cast(pa.int64()).to_numpy()
         return pa.array(ticks, mask=doubles.is_null().to_numpy(False))
 
     def _require_range(self, given: pa.Array, doubles: pa.Array) -> None:
         is_far = pc.greater_equal(pc.abs(doubles), _MOST_TICKS / self.ticks_per_value)
-        if is_far.true_count:
+        if any_true(is_far):
             raise holds(self.name, given.filter(is_far)[0], _OUT_OF_RANGE)

@@ -19,7 +19,7 @@ from seqmine_spark.ingest.cleaning import as_array
 from seqmine_spark.ingest.layout import ITEM_UTILITIES, STEP_TIMES
 from seqmine_spark.ingest.number_text import trimmed
 from seqmine_spark.kernels.runtime.jit import Array
-from seqmine_spark.model.arrays import changes, offsets_of, owners, run_offsets
+from seqmine_spark.model.arrays import any_false, any_true, changes, offsets_of, owners, run_offsets
 from seqmine_spark.stages import stage
 
 SEQUENCE_COL = "sequence"
@@ -109,7 +109,7 @@ def _parsed(table: pa.Table) -> tuple[_Parsed | None, _Survey]:
     lines = lines.filter(pc.invert(is_comment))
     bare = (
         pc.replace_substring_regex(lines, _TOTAL, "")
-        if pc.match_substring(lines, "SUtility:").true_count
+        if any_true(pc.match_substring(lines, "SUtility:"))
         else lines
     )
     words = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(bare.view(pa.large_string())))
@@ -147,7 +147,7 @@ def _parsed(table: pa.Table) -> tuple[_Parsed | None, _Survey]:
         for is_there in (True, False):
             if (at := pc.index(marks.is_valid(), is_there).as_py()) >= 0:
                 examples[name, is_there] = lines[line_of[np.flatnonzero(places)[at]]].as_py()
-    has_words = pc.match_substring_regex(items.dictionary, _WHOLE_NUMBER).false_count > 0
+    has_words = any_false(pc.match_substring_regex(items.dictionary, _WHOLE_NUMBER))
     return parsed, survey._replace(sequences=len(lines), has_words=has_words, examples=examples)
 
 

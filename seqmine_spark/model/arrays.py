@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from seqmine_spark.errors import InputError
 from seqmine_spark.kernels.runtime.jit import Array
@@ -131,3 +132,12 @@ def bundled(things: Iterable[Thing], size_of: Callable[[Thing], int], capacity: 
             held, size = [], 0
     if held:
         yield held
+
+
+def any_true(mask: pa.Array | pa.ChunkedArray) -> bool:
+    """`true_count` can crash Arrow 15."""
+    return bool(pc.any(mask).as_py())
+
+
+def any_false(mask: pa.Array | pa.ChunkedArray) -> bool:
+    return pc.all(mask).as_py() is False

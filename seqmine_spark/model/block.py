@@ -68,7 +68,7 @@ class Block:
 
     @property
     def used_items(self) -> pa.Array:
-        return self.items.filter(self.counted[0]["events"] > 0)
+        return self.items.filter(pa.array(self.counted[0]["events"] > 0))
 
     def over(
         self, items: pa.Array, first_steps: Array | None = None, past_steps: Array | None = None

@@ -16,6 +16,7 @@ from seqmine_spark.executors.parquet import reading
 from seqmine_spark.io.arrow.decoding import BYTES_IN_A_BLOCK, blocks
 from seqmine_spark.io.csv_header import MARK, PADDING, STRAY_QUOTE_REMEDY, folded, swallowed_rows
 from seqmine_spark.io.csv_layout import HEAD_LINES, CsvLayout, csv_layout
+from seqmine_spark.model.arrays import any_true
 
 _BYTES_IN_A_HEAD = 1 << 20
 
@@ -53,7 +54,7 @@ class CsvFiles:
         if layout.checks_quotes and "escape" not in self.settings and b'"' in block:
             self._check_quotes(path, block)
         table = self._parsed(path, block, layout.names if layout.is_multiline else names)
-        if _blank(table).true_count:  # only the whole row tells an empty one from an event with nulls
+        if any_true(_blank(table)):  # only the whole row tells an empty one from an event with nulls
             table = self._parsed(path, block, layout.names)
             table = table.filter(pc.invert(_blank(table)))
         if layout.checks_quotes and layout.is_multiline:
@@ -142,12 +143,14 @@ class CsvFiles:
         is_name = pc.match_substring_regex(distinct, rf'(?i)\A(?:\xef\xbb\xbf|[ \t"])*(?:{spelt})[ \t"]*\z')
         is_suspect = pc.is_in(table[0], distinct.filter(is_name)).to_numpy().copy()
         expected = [names[self.layout.names.index(name)] for name in table.column_names]
-        for row, cells in zip(is_suspect.nonzero()[0], table.filter(is_suspect).to_pylist(), strict=True):
+        for row, cells in zip(
+            is_suspect.nonzero()[0], table.filter(pa.array(is_suspect)).to_pylist(), strict=True
+        ):
             found = [folded((cell or b"").decode(errors="replace")) for cell in cells.values()]
             if found != expected and {*found} <= {*names}:
                 raise InputError(f"The file {path.name} {OTHER_HEADER}")
             is_suspect[row] = found == expected
-        return table.filter(~is_suspect) if is_suspect.any() else table
+        return table.filter(pa.array(~is_suspect)) if is_suspect.any() else table
 
 
 def _blank(table: pa.Table) -> pa.Array:
