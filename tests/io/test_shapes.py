@@ -6,6 +6,7 @@ import random
 import pytest
 
 import seqmine_spark as sm
+from seqmine_spark.io.arrow.json_arrays import as_lines
 from seqmine_spark.model.nesting import as_lists
 from tests.engines import rows_of
 from tests.io.shapes import WITH_BASKETS, WITHOUT_BASKETS, random_log
@@ -58,3 +59,13 @@ def test_lines_in_another_encoding_are_refused(engine, tmp_path, encoding):
     (tmp_path / "log.txt").write_text("thé thè\n", encoding)
     with pytest.raises(sm.InputError, match="not UTF-8"):
         _ = sm.from_sequences(tmp_path / "log.txt", input_format="lines", spark=engine.spark).summary
+
+
+@pytest.mark.parametrize("size", [1, 7, 1000])
+def test_an_array_is_cut_only_between_its_elements(size):
+    rows = [{"a": 'x"},{\\', "b": [{"c": "]"}, {}]}, {}, {"a": "é\n["}]
+    lines = json.dumps(rows, indent=1, ensure_ascii=False).encode().splitlines(keepends=True)
+    parts = list(as_lines("log.json", lines, size))
+    assert [json.loads(line) for part in parts for line in part.splitlines() if line.strip()] == rows
+    with pytest.raises(sm.InputError, match="does not end"):
+        list(as_lines("log.json", lines[:-1], size))

@@ -1,4 +1,4 @@
-"""JSON lines or arrays. Only the wanted fields are parsed, so the others may hold anything."""
+"""JSON with one object a line. Only the wanted fields are parsed, so the others may hold anything."""
 
 import contextlib
 import functools
@@ -9,30 +9,27 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyarrow import json as arrow_json
 
 from seqmine_spark.complaints import NOT_UTF8, ONE_OBJECT_A_LINE
 from seqmine_spark.errors import InputError
+from seqmine_spark.io.arrow.decoding import BYTES_IN_A_BLOCK
 
 _BYTES_IN_A_SAMPLE = 1 << 16
-_MOST_BYTES_FOR_ARROW = 2**31 - 100
-_ARRAY, _BEFORE_AN_OBJECT = re.compile(rb"\s*\["), re.compile(r"\s*[\[,]\s*(?=\{)")
 _SCALARS = {type(None): pa.null(), bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}
 
 
 def json_table(path: Path, block: bytes, wanted: Collection[str] | None, is_whole: bool) -> pa.Table:
     """A block of lines or, if it `is_whole`, a document. Fields that are not wanted are there as nulls."""
-    is_array = bool(_ARRAY.match(block))
-    if is_array or not is_whole:
+    if not is_whole:
         kind = _type_of(first_objects(path, block), wanted)
         needed, is_complete = _only_wanted(kind, wanted)
         if wanted and not is_complete:
             needed, is_complete = _only_wanted(kind, _named_in(block, wanted))
-        if is_complete and needed and len(block) < _MOST_BYTES_FOR_ARROW:
+        if is_complete and needed and not block[:_BYTES_IN_A_SAMPLE].lstrip().startswith(b"["):
             # Else a field has several types, or a line is broken.
             with contextlib.suppress(pa.ArrowInvalid):
-                return conformed(_by_arrow(block, needed, is_array), kind)
+                return conformed(_by_arrow(block, needed), kind)
     return table_of(_objects(path, [block] if is_whole else block.splitlines()), wanted)
 
 
@@ -42,34 +39,15 @@ def table_of(objects: list[dict[str, Any]], wanted: Collection[str] | None) -> p
 
 
 def first_objects(path: Path, block: bytes) -> list[dict[str, Any]]:
-    if not _ARRAY.match(block):
-        return _objects(path, block[: block.find(b"\n", _BYTES_IN_A_SAMPLE) + 1 or None].splitlines())
-    text, objects, decoder = block[:_BYTES_IN_A_SAMPLE].decode(errors="replace"), [], json.JSONDecoder()
-    end = 0
-    with contextlib.suppress(ValueError, RecursionError):  # the sample ends within an object
-        while start := _BEFORE_AN_OBJECT.match(text, end):
-            found, end = decoder.raw_decode(text, start.end())
-            objects.append(found)
-    return objects
+    return _objects(path, block[: block.find(b"\n", _BYTES_IN_A_SAMPLE) + 1 or None].splitlines())
 
 
-def _by_arrow(block: bytes, fields: list[pa.Field], is_array: bool) -> pa.Table:
-    """Arrow reads only objects, so an array is given one around it."""
-    text = b'{"rows":%b}' % block if is_array else block
-    table = arrow_json.read_json(
-        pa.py_buffer(text),
-        arrow_json.ReadOptions(use_threads=False, block_size=len(text) + 1),
-        arrow_json.ParseOptions(
-            explicit_schema=pa.schema({"rows": pa.list_(pa.struct(fields))} if is_array else fields),
-            unexpected_field_behavior="ignore",
-        ),
-    )
+def _by_arrow(block: bytes, fields: list[pa.Field]) -> pa.Table:
+    reader = arrow_json.ReadOptions(use_threads=False, block_size=2 * BYTES_IN_A_BLOCK)
+    parser = arrow_json.ParseOptions(explicit_schema=pa.schema(fields), unexpected_field_behavior="ignore")
+    table = arrow_json.read_json(pa.py_buffer(block), reader, parser)
     table.validate(full=True)
-    return (
-        pa.table({"": pc.list_flatten(table[0])}).flatten().rename_columns([f.name for f in fields])
-        if is_array
-        else table
-    )
+    return table
 
 
 def _named_in(block: bytes, wanted: Collection[str]) -> list[str]:
@@ -111,6 +89,8 @@ def _objects(path: Path, texts: Iterable[bytes]) -> list[dict[str, Any]]:
             value = json.loads(text.decode())
         except UnicodeDecodeError:
             raise InputError(f"The file {path.name} {NOT_UTF8}") from None
+        except json.JSONDecodeError as error:
+            value, text = None, b"\n".join(text.split(b"\n")[max(error.lineno - 2, 0) : error.lineno])
         except (ValueError, RecursionError):
             value = None
         rows = value if isinstance(value, list) else [value]

@@ -1,5 +1,7 @@
 """JSON files as a source. Their types are known only once all of them are read."""
 
+import itertools
+import re
 from collections.abc import Iterator, Sequence
 
 import pyarrow as pa
@@ -9,6 +11,7 @@ from seqmine_spark.errors import InputError
 from seqmine_spark.executors.source import ROWS_IN_A_HEAD, Source, TableSource
 from seqmine_spark.io.arrow.decoding import blocks, in_turns
 from seqmine_spark.io.arrow.files import FileSource
+from seqmine_spark.io.arrow.json_arrays import as_lines
 from seqmine_spark.io.arrow.json_files import first_objects, joined, json_table, table_of
 from seqmine_spark.io.arrow.listing import File
 from seqmine_spark.io.json_layout import JSON_HABITS, is_whole
@@ -23,21 +26,24 @@ def read_json(files: list[File], columns: Sequence[str] | None, settings: dict[s
     start = next(filter(bytes.strip, starts), b"").lstrip()
     are_whole = is_whole(start.partition(b"\n")[0].decode(errors="replace"), settings)
 
+    are_documents = are_whole and "multiline" in settings
+
     def parts() -> Iterator[tuple[int, bytes]]:
         for number, file in enumerate(files):
-            texts = blocks(file.path, encoding)
-            for text in [b"".join(texts)] if are_whole else texts:
-                if (
-                    are_whole
-                    and "multiline" not in settings
-                    and text[:_BYTES_IN_A_HEAD].lstrip()[:1] not in b"["
-                ):
-                    raise InputError(f"The file {file.path.name} {NO_ARRAY}")
-                yield number, text
+            texts: Iterator[bytes] = itertools.filterfalse(bytes.isspace, blocks(file.path, encoding))
+            first = next(texts, b"[]")
+            texts = itertools.chain([first], texts)
+            if are_documents:
+                texts = iter([b"".join(texts)])
+            elif re.match(rb"\s*\[", first):
+                texts = as_lines(file.path, texts)
+            elif are_whole:
+                raise InputError(f"The file {file.path.name} {NO_ARRAY}")
+            yield from zip(itertools.repeat(number), texts)
 
     def parsed(order: int, file: int, block: bytes) -> tuple[int, pa.Table]:
         return order, folders.with_partition(
-            json_table(files[file].path, block, wanted or None, are_whole), file
+            json_table(files[file].path, block, wanted or None, are_documents), file
         )
 
     def first_rows() -> pa.Table:
@@ -45,7 +51,7 @@ def read_json(files: list[File], columns: Sequence[str] | None, settings: dict[s
         path = files[file].path
         table = (
             json_table(path, block, None, True)
-            if "multiline" in settings
+            if are_documents
             else table_of(first_objects(path, block), None)
         )
         return folders.with_partition(table[:ROWS_IN_A_HEAD], file)

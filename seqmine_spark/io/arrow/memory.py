@@ -1,13 +1,9 @@
 """Whether an input fits this process."""
 
-import codecs
 import contextlib
 import os
 from pathlib import Path
 
-import pyarrow as pa
-
-from seqmine_spark.executors.parquet import reading
 from seqmine_spark.io.arrow import columnar
 from seqmine_spark.io.arrow.listing import files_at, require_format
 from seqmine_spark.io.options import InputOptions
@@ -15,7 +11,6 @@ from seqmine_spark.io.options import InputOptions
 _BYTES_PER_EVENT = 100
 """At the peak, with the events read, scattered, built and searched."""
 _BYTES_PER_BYTE = {"csv": 3, "json": 1, "spmf": 25, "lines": 25}
-_BYTES_PER_BYTE_OF_AN_ARRAY = 4
 _COMPRESSION, _PACKED = 8, (".gz", ".bz2", ".zst")
 
 
@@ -28,19 +23,11 @@ def lack_of_memory(options: InputOptions) -> str | None:
     ]
     if options.format in _BYTES_PER_BYTE:
         needed = sum(sizes) * _BYTES_PER_BYTE[options.format]
-        needed += (
-            _BYTES_PER_BYTE_OF_AN_ARRAY * max(sizes) * (options.format == "json" and _is_array(files[0].path))
-        )
     else:
         needed = _BYTES_PER_EVENT * sum(columnar.footer_of(file.path, options.format).rows for file in files)
     if needed <= (room := _usable_memory()):
         return None
     return f"An input too large for memory (about {needed / 2**30:,.1f} GB to mine, of {room / 2**30:,.1f})"
-
-
-def _is_array(path: Path) -> bool:
-    with reading(path), pa.input_stream(path) as stream:
-        return bool(stream.read(100).lstrip(codecs.BOM_UTF8 + b" \t\r\n").startswith(b"["))
 
 
 def _usable_memory() -> float:
