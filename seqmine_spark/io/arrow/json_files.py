@@ -13,9 +13,9 @@ from pyarrow import json as arrow_json
 
 from seqmine_spark.complaints import NOT_UTF8, ONE_OBJECT_A_LINE
 from seqmine_spark.errors import InputError
-from seqmine_spark.io.arrow.decoding import BYTES_IN_A_BLOCK
 
 _BYTES_IN_A_SAMPLE = 1 << 16
+_BYTES_AT_A_TIME = 1 << 20  # they stay in the cache; a longer line is parsed by Python
 _SCALARS = {type(None): pa.null(), bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}
 
 
@@ -43,7 +43,7 @@ def first_objects(path: Path, block: bytes) -> list[dict[str, Any]]:
 
 
 def _by_arrow(block: bytes, fields: list[pa.Field]) -> pa.Table:
-    reader = arrow_json.ReadOptions(use_threads=False, block_size=2 * BYTES_IN_A_BLOCK)
+    reader = arrow_json.ReadOptions(use_threads=False, block_size=_BYTES_AT_A_TIME)
     parser = arrow_json.ParseOptions(explicit_schema=pa.schema(fields), unexpected_field_behavior="ignore")
     table = arrow_json.read_json(pa.py_buffer(block), reader, parser)
     table.validate(full=True)
