@@ -3,12 +3,14 @@
 import ctypes
 import re
 import sys
+import threading
 from pathlib import Path
 
 import pyarrow as pa
 import pytest
 
 import seqmine_spark as sm
+from seqmine_spark import stages
 from seqmine_spark.executors.in_process import LocalExecutor
 from seqmine_spark.executors.source import TableSource
 from seqmine_spark.kernels.runtime import cache
@@ -91,4 +93,5 @@ def case(request):
 @pytest.mark.parametrize("question", QUESTIONS)
 def test_a_task_stays_within_task_memory(case, question):
     db, shape = case
-    assert growth(lambda: ask(db, question, shape)) < TASK_MEMORY + BUFFERS
+    with stages.task(threading.Event()):  # on this thread, as a worker has only one heap
+        assert growth(lambda: ask(db, question, shape)) < TASK_MEMORY + BUFFERS
