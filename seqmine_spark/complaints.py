@@ -18,9 +18,9 @@ ONE_OBJECT_A_LINE = (
     "For one object in each file, give read_option multiLine=true."
 )
 NO_ARRAY = "is not one JSON array, as others are. Read the two kinds apart."
-UNKNOWN_FORMAT = (
-    "it is not Parquet, which is the default where the input's ending names no format. "
+KNOWN_FORMATS = (
     "seqmine reads Parquet, CSV, JSON, ORC, Delta, SPMF and lines: say which with input_format. "
     "Load anything else as a data frame in Python, and give that to sm.from_events."
 )
+UNKNOWN_FORMAT = f"it is not Parquet, the default where the input's ending names no format. {KNOWN_FORMATS}"
 ONE_TYPE_A_COLUMN = "Rewrite the files so that each column has one type in all of them."

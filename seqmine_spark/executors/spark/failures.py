@@ -8,7 +8,7 @@ from pyspark.sql import Column
 from pyspark.sql import functions as F
 
 from seqmine_spark import errors
-from seqmine_spark.complaints import CHECK_FORMAT, ONE_OBJECT_A_LINE, ONE_TYPE_A_COLUMN
+from seqmine_spark.complaints import CHECK_FORMAT, KNOWN_FORMATS, ONE_OBJECT_A_LINE, ONE_TYPE_A_COLUMN
 from seqmine_spark.errors import InputError, SeqmineError
 
 # The last line of a task's traceback, or the text of `refusal` as Spark 4 and 3.5 report it.
@@ -29,7 +29,9 @@ _BAD_DATA = {
     ),
     r"Parquet column cannot be converted in file.*|\[CANNOT_MERGE_INCOMPATIBLE_DATA_TYPE\].*"
     r"|\[FAILED_READ_FILE.PARQUET_COLUMN_DATA_TYPE_MISMATCH\].*": ONE_TYPE_A_COLUMN,
-    r"\S+ is not a Parquet file|Could not read footer for file: \S+|Malformed ORC file \S+": CHECK_FORMAT,
+    r"\S+ is not a Parquet file|Could not read footer for file: \S+|Malformed ORC file \S+": (
+        f"{CHECK_FORMAT} {KNOWN_FORMATS}"
+    ),
     r"\[CAST_INVALID_INPUT\] The value .*? because it is malformed": "Correct it, or use try_cast in where.",
     r"(?:ParquetDecoding|FileFormat|TextParsing|Zip|Checksum)Exception: .*"
     r"|Unexpected end of input stream|incorrect (?:header|data) check|not a gzip file"
