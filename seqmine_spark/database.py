@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import copy
 import os
-import weakref
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 import pyarrow as pa
 
@@ -27,16 +25,13 @@ from seqmine_spark.analysis import (
     surprise,
     utility,
 )
-from seqmine_spark.analysis.fields import plain_options
-from seqmine_spark.analysis.given import given_tables
-from seqmine_spark.errors import InputError, OptionError, SeqmineError
-from seqmine_spark.executors.source import as_tables
-from seqmine_spark.ingest.stepping import Stepping
+from seqmine_spark.analysis.lost_limits import require_no_lost_limits
+from seqmine_spark.contents import Asked, Contents
+from seqmine_spark.errors import InputError
 from seqmine_spark.io.frames import given_source, source_of
 from seqmine_spark.model.schemas import origin_of
 from seqmine_spark.options import (
     ContrastQuery,
-    DatabaseOptions,
     FunnelOptions,
     HighlightQuery,
     Holding,
@@ -52,17 +47,13 @@ from seqmine_spark.options import (
 )
 from seqmine_spark.options.signatures import INHERITED, Frame, Inherited, Items, Number, Size, Span, takes
 from seqmine_spark.plan.snapshot import Snapshot, Summary
-from seqmine_spark.search.constraints import Constraints
-from seqmine_spark.search.filters import filter_items, typed_barriers
 
 if TYPE_CHECKING:
     from seqmine_spark.analysis.verify import Verification
     from seqmine_spark.executors.source import Result, Source
-    from seqmine_spark.ingest.log import EventLog
     from seqmine_spark.reporting import Report
 
 Patterns = Frame | Iterable[Iterable[Any]]
-Asked = TypeVar("Asked", bound=Matching)
 
 
 class SequenceDatabase:
@@ -71,16 +62,8 @@ class SequenceDatabase:
     `from_events` and `from_sequences` make one. Results are frames of the kind that they were given.
     """
 
-    def __init__(self, log: EventLog, options: DatabaseOptions, present: Callable[[Result], Frame]) -> None:
-        self._stepping, self._present = Stepping.of(options, log.axis), present
-        self._log: EventLog | None = log
-        self._options = plain_options(options)
-        """How it was made, for its pages."""
-        self._taken: Snapshot | None = None
-        self._label_type: pa.DataType | None = log.layout.label and log.layout.label.type
-        self._derive: Callable[[], Snapshot] | None = None
-        """Of a database that is made from another."""
-        self._children = weakref.WeakSet[SequenceDatabase]()
+    def __init__(self, contents: Contents, present: Callable[[Result], Frame]) -> None:
+        self._contents, self._present = contents, present
 
     def __enter__(self) -> Self:
         return self
@@ -92,21 +75,16 @@ class SequenceDatabase:
         """Showing a database starts no job on Spark."""
         from seqmine_spark.reporting.overview import database_card  # only pages need the templates
 
-        if self._log is None:
+        if self._contents.is_closed:
             return None
-        is_cheap = self._taken is not None or self._log.source.executor.shares_memory
-        return database_card(self.summary if is_cheap else None, self._options)
+        return database_card(None if self._contents.needs_a_job else self.summary, self._contents.made_with)
 
     def close(self) -> None:
         """Free the snapshot, and delete what it put under `checkpoint_dir`. Write a lazy result before.
 
         The databases made from this one close with it. The one that it was made from stays open.
         """
-        for child in list(self._children):
-            child.close()
-        if self._log and not self._derive:
-            self._log.source.executor.close()
-        self._log = self._taken = self._derive = None
+        self._contents.close()
 
     @property
     def summary(self) -> Summary:
@@ -131,14 +109,17 @@ class SequenceDatabase:
 
         A pattern is a lone item, text such as `"cart -> buy"`, or a list of steps.
         """
-        options, cohort = self._checked(Holding, locals()), self
+        options = self._contents.checked(Holding, locals())
+        cohort = self._contents
         for name, pattern in (("has", has), ("lacks", lacks)):
             if pattern is not None:
-                given = cohorts.one_pattern(name, pattern, self._open.layout.item_type)
+                given = cohorts.one_pattern(name, pattern, cohort.log.layout.item_type)
                 choose = partial(cohorts.where, pattern=given, options=options, holds=name == "has")
-                all_such = [*cohort._options.get(name, ()), str(pattern)]
-                cohort = cohort._child(choose, self._label_type, **{name: all_such})
-        return self._child(lambda whole: whole, self._label_type) if cohort is self else cohort
+                all_such = [*cohort.made_with.get(name, ()), str(pattern)]
+                cohort = cohort.cohort(choose, cohort.label_type, **{name: all_such})
+        if cohort is self._contents:
+            cohort = cohort.cohort(lambda whole: whole, cohort.label_type)
+        return type(self)(cohort, self._present)
 
     @takes(Holding)
     def before(
@@ -157,10 +138,11 @@ class SequenceDatabase:
 
         One without a match stays whole, and is labelled False. One that is left empty is dropped.
         """
-        options = self._checked(Holding, locals())
-        given = cohorts.one_pattern("before", pattern, self._open.layout.item_type)
+        options = self._contents.checked(Holding, locals())
+        given = cohorts.one_pattern("before", pattern, self._contents.log.layout.item_type)
         cut = partial(cohorts.before, pattern=given, options=options)
-        return self._child(cut, pa.bool_(), before=str(pattern), label_col=None)
+        cohort = self._contents.cohort(cut, pa.bool_(), before=str(pattern), label_col=None)
+        return type(self)(cohort, self._present)
 
     def labelled(self, frame: Frame) -> Self:
         """A database with the labels from a frame of the id columns and `label`. Any other id has none."""
@@ -168,12 +150,13 @@ class SequenceDatabase:
             raise InputError(
                 f"Cannot take labels from a {type(frame).__name__}. Give a frame of ids and label."
             )
-        label = cohorts.label_fields(labels, self._open.id_fields)[-1]
-        return self._child(partial(cohorts.labelled, labels=labels), label.type, label_col=None)
+        label = cohorts.label_fields(labels, self._contents.log.id_fields)[-1]
+        cohort = self._contents.cohort(partial(cohorts.labelled, labels=labels), label.type, label_col=None)
+        return type(self)(cohort, self._present)
 
     def sequences(self) -> Frame:
         """A row for each sequence: the id columns, `start`, `end`, `steps`, `path` and any `label`."""
-        return self._present(cohorts.sequences(self._snapshot, self._label_type))
+        return self._present(cohorts.sequences(self._snapshot, self._contents.label_type))
 
     def overview(
         self, path: str | os.PathLike[str] | None = None, *, title: str | None = None, overwrite: bool = False
@@ -183,8 +166,8 @@ class SequenceDatabase:
         from seqmine_spark.reporting.overview import overview_page
 
         def page() -> str:
-            found = overview.overview(self._snapshot, self._label_type is not None)
-            return overview_page(found, self._options, title)
+            found = overview.overview(self._snapshot, self._contents.label_type is not None)
+            return overview_page(found, self._contents.left_out, self._contents.made_with, title)
 
         return published(page, path, overwrite)
 
@@ -214,7 +197,7 @@ class SequenceDatabase:
 
         It needs no threshold. Each row adds to those before it, and noise gives none.
         """
-        query = self._checked(HighlightQuery, locals())
+        query = self._contents.checked(HighlightQuery, locals())
         return self._present(highlights.highlights(self._snapshot, query))
 
     @takes(Query)
@@ -247,7 +230,7 @@ class SequenceDatabase:
 
         Give `min_support`, `min_count` or `top_k`.
         """
-        query = self._checked(Query, locals())
+        query = self._contents.checked(Query, locals())
         return self._present(patterns.patterns(self._snapshot, query))
 
     @takes(RuleQuery)
@@ -278,7 +261,7 @@ class SequenceDatabase:
         task_memory: Size = "512m",
     ) -> Frame:
         """A rule for each pattern of two or more itemsets: `antecedent`, `consequent` and measures."""
-        query = self._checked(RuleQuery, locals())
+        query = self._contents.checked(RuleQuery, locals())
         return self._present(rules.rules(self._snapshot, query))
 
     @takes(ContrastQuery)
@@ -312,8 +295,8 @@ class SequenceDatabase:
 
         With `top_k`, only a few significant ones that each add to those before. It needs labels.
         """
-        query = self._checked(ContrastQuery, locals())
-        self._require_labels("contrast")
+        query = self._contents.checked(ContrastQuery, locals())
+        self._contents.require_labels("contrast")
         return self._present(contrast.contrast(self._snapshot, query))
 
     @takes(UtilityQuery)
@@ -343,9 +326,8 @@ class SequenceDatabase:
 
         Give `min_utility` or `top_k`. The database needs `utility_col`.
         """
-        query = self._checked(UtilityQuery, locals())
-        if not self._open.layout.has_utilities:
-            raise OptionError("high_utility needs utilities. Give utility_col to from_events.")
+        query = self._contents.checked(UtilityQuery, locals())
+        self._contents.require_utilities("high_utility")
         return self._present(utility.high_utility(self._snapshot, query))
 
     @takes(PeriodicQuery)
@@ -378,7 +360,7 @@ class SequenceDatabase:
 
         Give `min_support` or `min_count`.
         """
-        query = self._checked(PeriodicQuery, locals())
+        query = self._contents.checked(PeriodicQuery, locals())
         return self._present(periodic.periodic(self._snapshot, query))
 
     @takes(Scope)
@@ -403,7 +385,7 @@ class SequenceDatabase:
         task_memory: Size = "512m",
     ) -> profile.Profile:
         """The shape of the data, and the estimated number of patterns at a ladder of thresholds."""
-        scope = self._checked(Scope, locals())
+        scope = self._contents.checked(Scope, locals())
         return profile.profile(self._snapshot, scope)
 
     @takes(Matching)
@@ -464,8 +446,8 @@ class SequenceDatabase:
         """
         given, options = self._given(FunnelOptions, patterns, locals())
         if options.by_label:
-            self._require_labels("by_label")
-        return self._present(funnel.funnel(self._snapshot, given, options, self._label_type))
+            self._contents.require_labels("by_label")
+        return self._present(funnel.funnel(self._snapshot, given, options, self._contents.label_type))
 
     @takes(Holding)
     def features(
@@ -561,61 +543,28 @@ class SequenceDatabase:
         typed = {name: value for name, value in locals().items() if name not in ("self", "result")}
         from seqmine_spark.analysis import verify  # only this needs the reference
 
-        source, chosen = given_source(result), {name: v for name, v in typed.items() if v is not INHERITED}
-        question, names = verify.question_of(
-            source.schema.names, origin_of(source.schema).get("options", {}), chosen
-        )
-        checked = self._checked(type(question), vars(question))
-        verify.require_columns(checked, self._label_type is not None, self._open.layout.has_utilities)
-        snapshot = self._snapshot
-        return verify.verify(
-            snapshot,
-            given_tables(source, names, snapshot.item_type, snapshot.executor),
-            question,
-            lambda query: patterns.patterns(snapshot, query).batches.pipe(as_tables),
-        )
-
-    @property
-    def _open(self) -> EventLog:
-        if self._log is None:
-            raise SeqmineError("This database is closed. Build a new one with from_events or from_sequences.")
-        return self._log
+        source = given_source(result)
+        question = verify.question_of(source.schema, _chosen(typed))
+        self._contents.checked(type(question), vars(question))
+        if isinstance(question, ContrastQuery):
+            self._contents.require_labels("Verifying this result")
+        if isinstance(question, UtilityQuery):
+            self._contents.require_utilities("Verifying this result")
+        return verify.verify(self._snapshot, source, question)
 
     @property
     def _snapshot(self) -> Snapshot:
-        if self._taken is None:
-            self._taken = self._derive() if self._derive else Snapshot.of(self._open, self._stepping)
-        return self._taken
-
-    def _child(
-        self, derive: Callable[[Snapshot], Snapshot], label_type: pa.DataType | None, **options: Any
-    ) -> Self:
-        child = copy.copy(self)
-        child._options = {
-            name: value for name, value in (self._options | options).items() if value is not None
-        }
-        child._taken, child._derive = None, lambda: derive(self._snapshot)
-        child._label_type, child._children = label_type, weakref.WeakSet()
-        self._children.add(child)
-        return child
-
-    def _require_labels(self, asker: str) -> None:
-        if self._label_type is None:
-            raise OptionError(
-                f"{asker} needs labels. Build the database with label_col, or use before or labelled."
-            )
+        return self._contents.snapshot
 
     def _given(self, group: type[Asked], given: Patterns, typed: Mapping[str, Any]) -> tuple[Source, Asked]:
-        source = given_source(given, self._open.layout.item_type)
-        limits = Limits.among(origin_of(source.schema).get("options", {})).given()
-        chosen = {name: value for name, value in typed.items() if value is not INHERITED}
-        return source, self._checked(group, limits | chosen)
+        """The patterns, and the options with the limits that those remember."""
+        source, chosen = given_source(given, self._contents.log.layout.item_type), _chosen(typed)
+        origin = origin_of(source.schema)
+        options = self._contents.checked(group, Limits.among(origin.get("options", {})).given() | chosen)
+        if not (origin or chosen.keys() & Limits.names()):
+            require_no_lost_limits(self._snapshot, source)
+        return source, options
 
-    def _checked(self, group: type[Asked], typed: Mapping[str, Any]) -> Asked:
-        """Refuse, before any data is read, options that do not suit the types of the columns."""
-        options = group.among(typed)
-        Constraints.of(options, self._open.axis.scale)
-        typed_barriers(options, self._open.layout.item_type)
-        if isinstance(options, Scope):
-            filter_items(options, self._open.layout.item_type)
-        return options
+
+def _chosen(typed: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in typed.items() if value is not INHERITED}

@@ -1,7 +1,6 @@
 """A stand-in for `pyspark.ml.fpm.PrefixSpan`: change the import and nothing else."""
 
 import math
-import os
 from fractions import Fraction
 from typing import Any, Self
 
@@ -12,6 +11,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
+from seqmine_spark.contents import Contents
 from seqmine_spark.database import SequenceDatabase
 from seqmine_spark.errors import OptionError
 from seqmine_spark.executors.spark.frame import arrow_field
@@ -21,7 +21,7 @@ from seqmine_spark.ingest.log import EventLog
 from seqmine_spark.io.frames import as_spark_frame
 from seqmine_spark.io.spark.reading import frame_source
 from seqmine_spark.model.types import innermost, is_atomic
-from seqmine_spark.options import SequenceOptions
+from seqmine_spark.options import SequenceOptions, values
 from seqmine_spark.options.signatures import PathLike
 
 
@@ -49,7 +49,7 @@ class PrefixSpan(Params):
     checkpoint_dir: Param[str | None] = _param(
         "checkpoint_dir",
         "Folder for the snapshot, in place of Spark's cache.",
-        lambda path: path and os.fspath(path),
+        lambda path: path and values.path(path),
     )
 
     @keyword_only
@@ -122,7 +122,7 @@ class PrefixSpan(Params):
         # MLlib's share is of all sequences, the empty ones too.
         log = EventLog.of(frame_source(sequences, self.getOrDefault(self.checkpoint_dir)), SequenceOptions())
         least = math.ceil(Fraction(str(self.getMinSupport())) * log.rows)
-        database = SequenceDatabase(log, SequenceOptions(), as_spark_frame)
+        database = SequenceDatabase(Contents(log, SequenceOptions()), as_spark_frame)
         patterns = database.patterns(min_count=max(1, least), max_length=self.getMaxPatternLength())
         return _as_mllib_result(patterns, kind)
 

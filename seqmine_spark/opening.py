@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from seqmine_spark.analysis.sax import check_names, symbols
+from seqmine_spark.contents import Contents
 from seqmine_spark.database import SequenceDatabase
 from seqmine_spark.ingest.log import EventLog
 from seqmine_spark.io.frames import opened
@@ -128,7 +129,7 @@ def _database(
 ) -> SequenceDatabase:
     spark = typed["spark"]
     with opened(data, options.columns, PathOptions.among(typed), spark, options.checkpoint_dir) as rows:
-        database = SequenceDatabase(EventLog.of(rows.source, options), options, rows.present)
+        database = SequenceDatabase(Contents(EventLog.of(rows.source, options), options), rows.present)
         if rows.is_fleeting:
             _ = database.summary
         return database

@@ -94,7 +94,7 @@ def reports(bench):
             ]
             tab = browser.new_page()
             tab.goto(page.as_uri())
-            tab.locator("input").scroll_into_view_if_needed()
+            tab.locator("[type=search]").scroll_into_view_if_needed()
             delays.append(tab.evaluate(KEYS, '1 2!"10"!3 -> 4!'))
             tab.close()
             row(name, len(found), mined, written, *whole, page.stat().st_size / 1e6, delays[-1])

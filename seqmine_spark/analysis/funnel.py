@@ -95,7 +95,7 @@ def _reached(
     with stage("count"):
         if snapshot.is_cut and not options.by_label:
             one = snapshot.executor.spread([(0, prefixes)]).keep()
-            work = to_match(snapshot, one, 1, lambda given: (given.trie, given.items), options)
+            work = to_match(snapshot, one, 1, Given.patterns, options)
             parts = work.flat_map(lambda each: waits_in(each[0], each[-1]))
         else:
             parts = snapshot.shards.flat_map(waits_in)

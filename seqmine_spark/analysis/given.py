@@ -49,6 +49,9 @@ class Given(NamedTuple):
         trie, places = Trie.placing(paths)
         return Given(trie, items, places[paths.reported])
 
+    def patterns(self) -> tuple[Trie, pa.Array]:
+        return self.trie, self.items
+
 
 def as_block(patterns: pa.Array | pa.ChunkedArray) -> Block:
     block, _ = read_lists(patterns, None, StepOptions(), timed=False)
@@ -85,14 +88,16 @@ def given_tables(
     return given.tables(names, executor).map(converted)
 
 
-def given_groups(snapshot: Snapshot, given: Source) -> tuple[Distributed[tuple[int, Given]], int]:
+def given_groups(
+    snapshot: Snapshot, given: Source, warns: bool = True
+) -> tuple[Distributed[tuple[int, Given]], int]:
     """The patterns in numbered groups, kept, with equal patterns in one group; and the number of groups."""
     tables = given_tables(given, [PATTERN], snapshot.item_type, snapshot.executor)
     with stage("read patterns"):  # a bad pattern is refused now, not at the first action
         blocks = tables.map(lambda table: as_block(table[PATTERN])).keep()
         parts = blocks.map(lambda block: (len(block), block.used_items)).collect()
         groups = max(1, math.ceil(sum(size for size, _ in parts) / PATTERNS_IN_A_GROUP))
-    if parts:
+    if parts and warns:
         warn_of_absent(snapshot, _distinct([items for _, items in parts]))
 
     def pieces(block: Block) -> Iterable[tuple[int, Block]]:

@@ -22,7 +22,6 @@ from seqmine_spark.plan.summing import count_in
 from seqmine_spark.search.constraints import Constraints
 from seqmine_spark.search.matching.matches import Matcher, NewMatcher
 from seqmine_spark.search.problem import BYTES_PER_EVENT
-from seqmine_spark.search.trie import Trie
 
 TIMES = "times"
 _ROWS_IN_A_BATCH = 1 << 16
@@ -31,7 +30,7 @@ _BYTES_PER_END = 8
 
 def support(snapshot: Snapshot, patterns: Source, options: Matching) -> Result:
     sequences = None if options.counts_occurrences else snapshot.sequences
-    counted = count_in(snapshot, *given_groups(snapshot, patterns), _patterns_of, options)
+    counted = count_in(snapshot, *given_groups(snapshot, patterns), Given.patterns, options)
     batches = counted.flat_map(lambda pair: pattern_batches(pair[1], pair[0].items, sequences))
     return Result(batches, pattern_schema(snapshot, options), BY_SUPPORT)
 
@@ -39,15 +38,11 @@ def support(snapshot: Snapshot, patterns: Source, options: Matching) -> Result:
 def match(snapshot: Snapshot, patterns: Source, options: Matching) -> Result:
     constraints, axis = snapshot.constraints(options), snapshot.axis
     schema = after_ids(snapshot, pattern_field(snapshot, options), (TIMES, pa.list_(axis.type)))
-    work, names = to_match(snapshot, *given_groups(snapshot, patterns), _patterns_of, options), schema.names
+    work, names = to_match(snapshot, *given_groups(snapshot, patterns), Given.patterns, options), schema.names
     return Result(
         work.flat_map(lambda each: _match_batches(each[0], *each[2:], constraints, axis, options, names)),
         schema,
     )
-
-
-def _patterns_of(given: Given) -> tuple[Trie, pa.Array]:
-    return given.trie, given.items
 
 
 def _match_batches(

@@ -27,7 +27,6 @@ _ROWS, _ENDS, _LABELS = 10, 5, 4
 
 class Overview(NamedTuple):
     statistics: dict[str, int | float]
-    left_out: dict[str, int]
     starts: pa.Table
     ends: pa.Table
     paths: pa.Table
@@ -53,7 +52,6 @@ def overview(snapshot: Snapshot, has_labels: bool) -> Overview:
         statistics = profile.statistics(snapshot)
     return Overview(
         statistics,
-        snapshot.summary.left_out,
         _shares(snapshot, starts)[:_ENDS],
         _shares(snapshot, ends)[:_ENDS],
         _shares(snapshot, paths),

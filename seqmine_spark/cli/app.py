@@ -13,7 +13,7 @@ from seqmine_spark.cli.commands import COMMANDS
 from seqmine_spark.cli.status import Outcome, StatusFile
 from seqmine_spark.cli.text import printable
 from seqmine_spark.errors import SeqmineError, VerificationError
-from seqmine_spark.io.record import public_arguments, without_secrets
+from seqmine_spark.io.redaction import public_arguments, without_secrets
 
 
 def main(arguments: Sequence[str] | None = None, *, engine: str = "auto") -> None:

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from seqmine_spark.cli.command import mining
 from seqmine_spark.cli.report import REPORT
 from seqmine_spark.cli.settings import GivenPatterns, GivenRules, PageOptions, RunOptions, VerifyOptions
-from seqmine_spark.io.options import InputOptions, OutputOptions
-from seqmine_spark.io.record import without_secrets
+from seqmine_spark.io.options import OutputOptions
 from seqmine_spark.options import (
     ContrastQuery,
     FunnelOptions,
@@ -34,13 +32,14 @@ _MORE_THAN_ANYONE_READS = 100
 
 def _overview(job: Job) -> None:
     """Write one page that shows what is in a log. It needs only the columns."""
-    from seqmine_spark.reporting.page_file import checked_target  # only pages need the templates
+    from seqmine_spark.reporting import published  # only pages need the templates
 
-    page, source = job.checked[PageOptions], job.checked[InputOptions]
-    checked_target(page.output, page.overwrite)
-    job.require_sequences()
-    name = PurePath(without_secrets(source.input or source.input_table or "")).name
-    job.database.overview(page.output, title=page.title or f"Overview of {name}", overwrite=page.overwrite)
+    def drawn() -> str:
+        job.require_sequences()
+        return job.database.overview(title=page.title).html
+
+    page = job.checked[PageOptions]
+    published(drawn, page.output, page.overwrite)
     log.info("Wrote %s", page.output)
 
 

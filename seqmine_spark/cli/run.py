@@ -76,11 +76,9 @@ class Job:
                 return self._exits.enter_context(opening.from_sequences(rows, **self.given(SequenceOptions)))
             events = checked[EventOptions]
             if SeriesFlags in checked:
-                rows, events = (
-                    self._symbols(events),
-                    dataclasses.replace(
-                        events, time_col=events.time_col[:1], time_format=None, separator=None
-                    ),
+                rows = self._symbols(events)
+                events = dataclasses.replace(
+                    events, time_col=events.time_col[:1], time_format=None, separator=None
                 )
             else:
                 rows = self._opened(checked[InputOptions], events.columns)
@@ -141,11 +139,7 @@ class Job:
             print_table(rows, title)
 
     def _opened(self, options: InputOptions, columns: Sequence[str] | None) -> Source:
-        zone, shape = (
-            self.checked[RunOptions].time_zone,
-            SequenceOptions if SequenceOptions in self.checked else EventOptions,
-        )
-        checkpoint_dir = self.given(shape).get("checkpoint_dir")
+        zone, checkpoint_dir = self.checked[RunOptions].time_zone, self.checked.shape.checkpoint_dir
         source = self._exits.enter_context(
             engines.open_source(options, columns, self.spark, zone, checkpoint_dir)
         )
@@ -157,7 +151,9 @@ class Job:
         sax.check_names(events)
         cuts = sax_options(self.checked[SeriesFlags])
         points = self._opened(self.checked[InputOptions], [*events.id_col, *events.time_col, cuts.value_col])
-        return self.source_of(sax.symbols(points, events, cuts))
+        symbols = self.source_of(sax.symbols(points, events, cuts))
+        symbols.read_with = {**points.read_with, "value_col": cuts.value_col}
+        return symbols
 
 
 def _counted_and_leading(

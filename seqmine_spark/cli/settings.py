@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 from seqmine_spark.cli.series import SeriesFlags, sax_options
 from seqmine_spark.errors import OptionError
 from seqmine_spark.io.options import InputOptions, SessionOptions
-from seqmine_spark.options import EventOptions, Options, SequenceOptions, option, values
+from seqmine_spark.options import DatabaseOptions, EventOptions, Options, SequenceOptions, option, values
 from seqmine_spark.options.sax import named_columns
 
 Group = TypeVar("Group", bound=Options)
@@ -35,11 +35,16 @@ class Checked:
         ]
 
     @property
+    def shape(self) -> DatabaseOptions:
+        """How the input's rows become sequences."""
+        return self[SequenceOptions] if SequenceOptions in self else self[EventOptions]
+
+    @property
     def named_columns(self) -> dict[str, tuple[str, ...]]:
         """The input's columns, by the option that names them."""
         if SeriesFlags in self:
             return named_columns(self[EventOptions], sax_options(self[SeriesFlags]))
-        return self[SequenceOptions if SequenceOptions in self else EventOptions].named_columns
+        return self.shape.named_columns
 
 
 def _rows(value: Any) -> int:
@@ -62,7 +67,7 @@ class VerifyOptions(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class PageOptions(Options):
-    output: str = option(values.text, "HTML file to write.", default="report.html")
+    output: str = option(values.path, "HTML file to write.", default="report.html")
     title: str | None = option(values.text, "Heading of the page.")
     overwrite: bool = option(values.switch, "Also replace a file that is not a report.", default=False)
 
@@ -139,5 +144,5 @@ class CohortOptions(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class GivenRules(EarlierResult):
-    rules: str | None = option(values.text, "The result of seqmine rules.")
+    rules: str | None = option(values.path, "The result of seqmine rules.")
     rules_table: str | None = option(values.text, "Catalog table with the result of seqmine rules.")

@@ -9,7 +9,8 @@ from enum import IntEnum
 from seqmine_spark.errors import OptionError
 from seqmine_spark.io.options import is_remote
 from seqmine_spark.io.paths import LocalPath, Location
-from seqmine_spark.io.record import without_secrets
+from seqmine_spark.io.redaction import cause_of, without_secrets
+from seqmine_spark.options import values
 
 
 class Outcome(IntEnum):
@@ -30,13 +31,13 @@ class StatusFile:
         if not path or self._file:
             return
         try:
-            file = _locate(str(path))
+            file = _locate(values.path(str(path)))
             if file.is_folder() or (file.exists() and not _is_a_status(file.read_text())):
                 raise OSError("something else is there")
             file.parent.make_folder()
             file.write_text(_text(Outcome.FAULT, "The run has not ended, or was killed."))
         except (OSError, UnicodeError) as failure:
-            cause = str(getattr(failure, "strerror", None) or failure).rstrip(".")
+            cause = cause_of(failure)
             raise OptionError(f"Cannot write the status_file {path}: {cause}. Choose another.") from failure
         self._file = file
 

@@ -1,8 +1,9 @@
 """Rows on their way into the job and out of it, as Arrow data on an executor."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -46,6 +47,8 @@ class Source(ABC):
     time_zone: str | None = None
     """The zone of calendar days. By default it is that of the time column, or else UTC."""
     habits = Habits()
+    read_with: Mapping[str, Any] = MappingProxyType({})
+    """The options that chose these rows, for a page to tell of."""
 
     @abstractmethod
     def read(self, paths: Sequence[FieldPath], numbered: bool = False) -> Delivery:

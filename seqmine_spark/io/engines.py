@@ -19,6 +19,7 @@ from seqmine_spark.io.folder_choice import folder_target
 from seqmine_spark.io.options import InputOptions, OutputOptions
 from seqmine_spark.io.paths import LocalPath
 from seqmine_spark.io.publishing import NEW, SPARE, Publication, Target
+from seqmine_spark.io.redaction import public_options
 from seqmine_spark.io.spmf_output import spmf_lines
 from seqmine_spark.model.results import PATTERN, SUPPORT
 from seqmine_spark.options.signatures import Session
@@ -42,13 +43,16 @@ def open_source(
         if need := options.need_of_spark or lack_of_memory(options):
             raise OptionError(f"{need} needs Spark. {GIVE_SPARK}")
         source = reading.read_files(options, columns)
-        source.time_zone = time_zone or "UTC"
+        source.time_zone, source.read_with = time_zone or "UTC", public_options(options.given())
         yield source
     else:
         from seqmine_spark.io.spark.reading import open_on_spark
 
         with open_on_spark(spark, options, columns or (), checkpoint_dir) as source:
-            source.time_zone = time_zone or source.time_zone
+            source.time_zone, source.read_with = (
+                time_zone or source.time_zone,
+                public_options(options.given()),
+            )
             yield source
 
 

@@ -7,7 +7,8 @@ from typing import Any
 from seqmine_spark.errors import OutputError
 from seqmine_spark.io.paths import Location
 from seqmine_spark.io.publishing import SPARE, Target
-from seqmine_spark.io.record import parse_record, record_text, without_secrets
+from seqmine_spark.io.record import parse_record, record_text
+from seqmine_spark.io.redaction import without_secrets
 from seqmine_spark.io.run_id import RunId
 
 RECORD_FILE, SUCCESS_FILE = "_run.json", "_SUCCESS"

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from seqmine_spark.errors import OutputError
 from seqmine_spark.io.folder import Folder
 from seqmine_spark.io.paths import LocalPath, Location, Unreachable
-from seqmine_spark.io.record import without_secrets
+from seqmine_spark.io.redaction import cause_of, without_secrets
 from seqmine_spark.io.store_folder import StoreFolder
 
 
@@ -25,7 +25,7 @@ def folder_target(
                 folder.keep_apart(locate(source), source)
         folder.check_writable(try_out)
     except OSError as failure:
-        cause = without_secrets(failure.strerror or str(failure)).rstrip(".")
+        cause = cause_of(failure)
         remedy = (
             "Give a folder that it shares with the cluster, such as a volume, or give output_table."
             if isinstance(failure, Unreachable)

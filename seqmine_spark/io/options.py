@@ -82,14 +82,14 @@ class SessionOptions(ZoneOptions):
     master: str | None = option(values.text, "Spark master, outside spark-submit. Default: local[*].")
     spark_conf: tuple[str, ...] | None = option(setting, "key=value for the Spark session.", many=True)
     status_file: str | None = option(
-        values.text, "JSON file that tells a scheduler how the run ended, and whether a retry may help."
+        values.path, "JSON file that tells a scheduler how the run ended, and whether a retry may help."
     )
     verbose: bool = option(values.switch, "Show Spark's own log.", default=False)
 
 
 @dataclass(frozen=True, kw_only=True)
 class InputOptions(ReaderOptions):
-    input: str | None = option(values.text, "File, folder or glob to read.")
+    input: str | None = option(values.path, "File, folder or glob to read.")
     input_table: str | None = option(values.text, "Catalog table to read.")
 
     def check(self) -> None:
@@ -132,7 +132,7 @@ class InputOptions(ReaderOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class OutputOptions(Options):
-    output: str | None = option(values.text, "Folder for the result.")
+    output: str | None = option(values.path, "Folder for the result.")
     output_table: str | None = option(_table_name, "Catalog table for the result.")
     output_format: str = option(values.one_of(*OUTPUT_FORMATS), "parquet or spmf.", default="parquet")
     overwrite: bool = option(

@@ -43,7 +43,7 @@ class DatabaseOptions(StepOptions):
     )
     label_col: str | None = option(values.text, "Column with one label for each sequence, for contrast.")
     checkpoint_dir: str | None = option(
-        values.text, "On Spark, keep the snapshot of the input in this folder instead of in the cache."
+        values.path, "On Spark, keep the snapshot of the input in this folder instead of in the cache."
     )
 
     @property

@@ -2,6 +2,7 @@
 
 import contextlib
 import numbers
+import os
 import re
 from collections.abc import Callable, Hashable
 from datetime import timedelta
@@ -125,6 +126,11 @@ def text(value: Any) -> str:
     if not isinstance(value, str) or not value:
         raise ValueError("text that is not empty")
     return value
+
+
+def path(value: Any) -> str:
+    """No shell expands the ~ in a keyword, a config file or --output=~/paths."""
+    return os.path.expanduser(text(value))  # noqa: PTH111 - Path would spoil a URL
 
 
 def is_typed_pattern(text: str) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from pathlib import PurePath
 from typing import Any
 
 import pyarrow as pa
@@ -32,9 +33,14 @@ _PAIRS = Kind(
 )
 
 
-def overview_page(overview: Overview, options: Mapping[str, Any], title: str | None) -> str:
-    record = {"summary": {"left_out": overview.left_out}}
-    head = Head(title or "Overview", overview.statistics, options, record, list(_notes(overview)))
+def overview_page(
+    overview: Overview, left_out: Mapping[str, int], options: Mapping[str, Any], title: str | None
+) -> str:
+    name = PurePath(options.get("input") or options.get("input_table") or "").name
+    title = title or (f"Overview of {name}" if name else "Overview")
+    head = Head(
+        title, overview.statistics, options, {"summary": {"left_out": left_out}}, list(_notes(overview))
+    )
     excerpts = (
         excerpt_of(TableSource(table), replace(kind, has_table=False)) for kind, table in _parts(overview)
     )

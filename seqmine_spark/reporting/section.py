@@ -9,7 +9,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from seqmine_spark.reporting import wording
-from seqmine_spark.reporting.excerpt import MOST_ROWS, Excerpt, Row
+from seqmine_spark.reporting.digests import MOST_ROWS
+from seqmine_spark.reporting.excerpt import Excerpt, Row
 from seqmine_spark.reporting.flow import Flow, flow_of
 from seqmine_spark.reporting.kinds import FUNNEL, Kind
 

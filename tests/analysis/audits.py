@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pyarrow as pa
 
-from seqmine_spark.analysis.verify import verify
+from seqmine_spark.analysis.verify.checking import verify_tables
 from seqmine_spark.executors.in_process import LocalExecutor
 from seqmine_spark.ingest.shards import Facts
 from seqmine_spark.model.block import Block
@@ -54,7 +54,7 @@ def snapshot_of(sequences, shards=1, labels=None):
 
 def audit(snapshot, table, question, mine, seed=0):
     half = len(table) // 2
-    return verify(
+    return verify_tables(
         snapshot,
         EXECUTOR.spread([table[:half], table[half:]]),
         question,

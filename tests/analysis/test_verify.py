@@ -77,7 +77,7 @@ def test_other_results_are_known_by_their_columns(engine, db, question, options,
             pa.Table.from_pylist([row.asDict() | {column: row[column] * 0.99} for row in rows]), **options
         )
     if question != "rules":
-        with pytest.raises(sm.OptionError, match="when you build the database"):
+        with pytest.raises(sm.OptionError, match="Verifying this result needs"):
             db.verify(result)
 
 

@@ -125,3 +125,13 @@ def test_the_recipes_of_the_manual_run(seqmine, tmp_path, monkeypatch):
     for arguments in map(shlex.split, commands):
         assert seqmine(*arguments).code == 0
         assert supports(tmp_path / arguments[arguments.index("--output") + 1]) == {"a": 1, "b": 1, "ab": 1}
+
+
+def test_a_tilde_that_no_shell_has_expanded_is_the_home_folder(seqmine, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "log.csv").write_text("sequence_id,time,item\n1,1,a\n")
+    log = "--input=~/log.csv"
+    assert seqmine("patterns", log, "--min-count=1", "--output=~/paths", "--status-file=~/run.json").code == 0
+    assert seqmine("support", log, "--patterns=~/paths", "--output=~/again").code == 0
+    assert {each.name for each in tmp_path.iterdir()} == {"log.csv", "paths", "run.json", "again"}

@@ -3,7 +3,8 @@ from decimal import Decimal
 
 import pytest
 
-from seqmine_spark.io.record import parse_record, record_text, run_record, without_secrets
+from seqmine_spark.io.record import parse_record, record_text, run_record
+from seqmine_spark.io.redaction import without_secrets
 
 
 @pytest.mark.parametrize(

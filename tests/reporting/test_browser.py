@@ -114,13 +114,13 @@ def test_search(visit):
         "needle דף": ["90,038", "90,026"],
         "99": [],
     }.items():
-        page.fill("input", typed)
+        page.fill("[type=search]", typed)
         assert supports(page) == expected, typed
 
 
 def test_sorting_by_keyboard_goes_back_to_the_top(visit):
     page = visit(sm.report(PATTERNS))
-    page.focus("input")
+    page.focus("[type=search]")
     for key in ("Tab", "End"):
         page.keyboard.press(key)
     table = page.locator(".tall")
@@ -142,17 +142,20 @@ def test_scrolling_reaches_the_last_row(visit):
     assert last.is_visible()
 
 
-def test_going_back_restores_the_filter(visit, tmp_path):
+def test_going_back_restores_the_filter_and_the_order(visit, tmp_path):
     page = visit(sm.report(PATTERNS))
-    page.fill("input", "cart -> buy")
+    page.get_by_role("button", name="support").dblclick()
+    page.fill("[type=search]", "cart -> buy")
     (tmp_path / "other.html").write_text("<p>Elsewhere")
     page.goto((tmp_path / "other.html").as_uri())
     page.go_back()
     playwright.expect(page.locator(".found")).to_have_text("1 of 41 match")
     assert supports(page) == ["30"]
+    page.fill("[type=search]", "")
+    assert supports(page)[:3] == ["5", "10", "20"]
 
 
 def test_it_works_in_a_notebook_frame(visit):
     frame = visit(sm.report(PATTERNS)._repr_html_()).frame_locator("iframe")
-    frame.locator("input").fill('"empty cart"')
+    frame.locator("[type=search]").fill('"empty cart"')
     assert supports(frame) == ["20"]

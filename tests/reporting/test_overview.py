@@ -113,3 +113,21 @@ def test_a_cut_sequence_has_lost_its_end_mark(engine):
         "a 66.7% 2 How they end The commonest items in their last step. share support b 66.7% 2 The"
         in words(db.overview())
     )
+
+
+def test_it_names_its_file_and_what_a_cohorts_log_lost(engine, tmp_path):
+    (tmp_path / "visits.csv").write_text("sequence_id,time,item\n1,1,a\n1,2,b\n2,1,b\n2,,a\n")
+    with pytest.warns(sm.SeqmineWarning, match="left out"):
+        page = sm.from_events(tmp_path / "visits.csv", spark=engine.spark).where(has="a").overview()
+    for expected in (
+        "Overview of visits.csv",
+        f"Read from {tmp_path / 'visits.csv'}",
+        "Left out of the input: 1 event with a null time.",
+    ):
+        assert expected in words(page)
+
+
+def test_the_command_tells_of_its_filter(spark, tmp_path):
+    (log := tmp_path / "visits.csv").write_text("sequence_id,time,item\n1,1,a\n1,2,b\n2,1,b\n")
+    main(["overview", f"--input={log}", f"--output={tmp_path / 'page.html'}", "--where=sequence_id < 2"])
+    assert "Only rows where sequence_id &lt; 2" in (tmp_path / "page.html").read_text("utf-8")

@@ -2,7 +2,10 @@
 
 from typing import Any
 
-from seqmine_spark.errors import InputError, OptionError
+import pyarrow as pa
+
+from seqmine_spark.errors import InputError
+from seqmine_spark.model.schemas import origin_of
 from seqmine_spark.options import ContrastQuery, Query, RuleQuery, UtilityQuery
 
 Question = Query | UtilityQuery
@@ -19,26 +22,22 @@ _COLUMNS: dict[type[Question], tuple[list[str], list[str]]] = {
 }
 
 
-def question_of(
-    columns: list[str], remembered: dict[str, Any], given: dict[str, Any]
-) -> tuple[Question, list[str]]:
-    """The remembered options with the given ones in their place, and the columns to check."""
+def question_of(schema: pa.Schema, given: dict[str, Any]) -> Question:
+    """With the options that the result remembers, and the given ones in their place."""
+    remembered = origin_of(schema).get("options", {})
     if "min_support" in given or "min_count" in given:
         remembered = remembered | {"min_support": None, "min_count": None}
-    for question, (needed, derived) in _COLUMNS.items():
-        if set(needed) <= set(columns):
-            options = {name: value for name, value in remembered.items() if name in question.names()}
-            return question.of(options | given), [name for name in needed + derived if name in columns]
+    for question, (needed, _) in _COLUMNS.items():
+        if set(needed) <= set(schema.names):
+            return question.of(
+                {name: each for name, each in remembered.items() if name in question.names()} | given
+            )
     raise InputError(
         "verify takes a result of patterns, rules, contrast or high_utility, with its supports or "
-        f"utilities. This one has the columns {', '.join(columns)}."
+        f"utilities. This one has the columns {', '.join(schema.names)}."
     )
 
 
-def require_columns(question: Question, has_labels: bool, has_utilities: bool) -> None:
-    for asked, name, is_there in (
-        (ContrastQuery, "label_col", has_labels),
-        (UtilityQuery, "utility_col", has_utilities),
-    ):
-        if isinstance(question, asked) and not is_there:
-            raise OptionError(f"To verify this result, give {name} when you build the database.")
+def columns_to_check(question: Question, schema: pa.Schema) -> list[str]:
+    needed, derived = _COLUMNS[type(question)]
+    return [name for name in needed + derived if name in schema.names]

@@ -8,7 +8,7 @@ from pyspark.sql import SparkSession
 from seqmine_spark.errors import OutputError
 from seqmine_spark.executors.spark.storage import Checkpoint
 from seqmine_spark.io.paths import Location, Unreachable
-from seqmine_spark.io.record import without_secrets
+from seqmine_spark.io.redaction import cause_of
 from seqmine_spark.io.run_id import RunId
 from seqmine_spark.io.spark.hadoop import locate
 from seqmine_spark.io.spark.mounts import require_shared
@@ -24,7 +24,7 @@ class Checkpoints:
         try:
             folder = _fresh(self._root)
         except OSError as failure:
-            cause = without_secrets(failure.strerror or str(failure)).rstrip(".")
+            cause = cause_of(failure)
             remedy = " Give a shared folder, such as a volume, or none." * isinstance(failure, Unreachable)
             raise OutputError(f"Cannot write to checkpoint_dir: {cause}.{remedy}") from failure
         return Checkpoint(str(folder), folder.delete)

@@ -25,7 +25,7 @@ from seqmine_spark.io import folder
 from seqmine_spark.io.delta_files import refuse_delta_files
 from seqmine_spark.io.json_layout import JSON_HABITS
 from seqmine_spark.io.options import InputOptions
-from seqmine_spark.io.record import without_secrets
+from seqmine_spark.io.redaction import without_secrets
 from seqmine_spark.io.spark import parquet, table
 from seqmine_spark.io.spark.checkpoints import Checkpoints
 from seqmine_spark.io.spark.csv_text import read_csv, read_lines

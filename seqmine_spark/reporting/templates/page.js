@@ -57,21 +57,26 @@ function makeSearchable(view, rows, rewind) {
 function makeSortable(view, rows, rewind) {
   const headings = [...view.querySelectorAll("th")];
   const byText = new Intl.Collator("en", { numeric: true }).compare;
+  const memory = view.querySelector(".sorted"); // a field, since going back restores those
+  const sort = (column, sign) => {
+    const isNumber = headings[column].classList.contains("number");
+    headings.forEach((heading) => heading.removeAttribute("aria-sort"));
+    headings[column].setAttribute("aria-sort", sign < 0 ? "descending" : "ascending");
+    const key = ({ dataset, textContent }) => (isNumber ? Number(dataset.value.replace("inf", "Infinity")) : textContent);
+    const byNumber = (a, b) => isNaN(a) - isNaN(b) || sign * ((a > b) - (a < b)); // those without one go last
+    const keyed = rows.map((row) => [key(row.cells[column]), row]);
+    keyed.sort(([a], [b]) => (isNumber ? byNumber(a, b) : sign * byText(a, b)));
+    view.querySelector("tbody").append(...keyed.map(([, row]) => row));
+    memory.value = `${column} ${sign}`;
+    rewind();
+  };
   headings.forEach((heading, column) =>
     heading.addEventListener("click", () => {
-      const isNumber = heading.classList.contains("number");
       const before = heading.getAttribute("aria-sort");
-      const sign = (before ? before === "ascending" : isNumber) ? -1 : 1;
-      headings.forEach((other) => other.removeAttribute("aria-sort"));
-      heading.setAttribute("aria-sort", sign < 0 ? "descending" : "ascending");
-      const key = ({ dataset, textContent }) => (isNumber ? Number(dataset.value.replace("inf", "Infinity")) : textContent);
-      const byNumber = (a, b) => isNaN(a) - isNaN(b) || sign * ((a > b) - (a < b)); // those without one go last
-      const keyed = rows.map((row) => [key(row.cells[column]), row]);
-      keyed.sort(([a], [b]) => (isNumber ? byNumber(a, b) : sign * byText(a, b)));
-      view.querySelector("tbody").append(...keyed.map(([, row]) => row));
-      rewind();
+      sort(column, (before ? before === "ascending" : heading.classList.contains("number")) ? -1 : 1);
     }),
   );
+  addEventListener("pageshow", () => setTimeout(() => memory.value && sort(...memory.value.split(" ").map(Number))));
 }
 
 // The browser lays the labels out, so they cannot overlap. Ribbons follow them.
