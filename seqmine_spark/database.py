@@ -73,7 +73,7 @@ class SequenceDatabase:
 
     def _repr_html_(self) -> str | None:
         """Showing a database starts no job on Spark."""
-        from seqmine_spark.reporting.overview import database_card  # only pages need the templates
+        from seqmine_spark.reporting.overview_page import database_card  # only pages need the templates
 
         if self._contents.is_closed:
             return None
@@ -163,7 +163,7 @@ class SequenceDatabase:
     ) -> Report:
         """A first look at the data as one page, which a notebook shows. `path` is treated as by `report`."""
         from seqmine_spark.reporting import published
-        from seqmine_spark.reporting.overview import overview_page
+        from seqmine_spark.reporting.overview_page import overview_page
 
         def page() -> str:
             found = overview.overview(self._snapshot, self._contents.label_type is not None)

@@ -1,1 +1,1 @@
-"""What is built on mining: rules, matching, contrast, series and reports."""
+"""One module a question, and what several of them share."""

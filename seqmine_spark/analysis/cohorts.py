@@ -22,7 +22,7 @@ from seqmine_spark.model.nesting import as_lists
 from seqmine_spark.model.tree import BYTES_IN_A_BATCH
 from seqmine_spark.model.types import canonical, is_atomic, type_name
 from seqmine_spark.options import Matching
-from seqmine_spark.plan.cohorts import derived, relabelled, shortened
+from seqmine_spark.plan.deriving import derived, relabelled, shortened
 from seqmine_spark.plan.snapshot import Snapshot
 from seqmine_spark.search.filters import as_value
 from seqmine_spark.search.matching.locating import located
@@ -129,9 +129,7 @@ def _by_match(
 
     def changed(shard: Shard) -> Shard:
         block, ends = shard.block, shard.block.sequence_offsets[1:].copy()
-        block = replace(
-            block, positions=np.arange(len(block.step_offsets) - 1, dtype=np.int32), utilities=None
-        )
+        block = replace(block.positioned(), utilities=None)
         for found in located(block, pattern.trie, pattern.items, constraints, options.task_memory):
             assert found.part.positions is not None
             ends[found.sequences] = found.part.positions[found.steps[:, -1]]

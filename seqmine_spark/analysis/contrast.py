@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from seqmine_spark.analysis.fields import no_patterns, pattern_field
 from seqmine_spark.analysis.given import Given, as_block
-from seqmine_spark.analysis.statistics import fisher_p_values, q_values
+from seqmine_spark.analysis.significance import fisher_p_values, q_values
 from seqmine_spark.errors import InputError, TooManyPatternsError
 from seqmine_spark.executors.source import Result
 from seqmine_spark.ingest.shards import Shard
@@ -27,11 +27,17 @@ from seqmine_spark.plan.job import Job
 from seqmine_spark.plan.snapshot import Snapshot
 from seqmine_spark.plan.summing import counted_few
 from seqmine_spark.search.filters import as_value, warn_of_absent_items
-from seqmine_spark.search.findings.differences import FEWEST_HOLDERS, LEVEL, TARGET, Groups, differences
+from seqmine_spark.search.findings.differences import (
+    FEWEST_HOLDERS,
+    LEVEL,
+    TARGET_SUPPORT,
+    Groups,
+    differences,
+)
 from seqmine_spark.search.problem import Problem
 from seqmine_spark.stages import stage
 
-TARGET_SUPPORT, OTHER_SUPPORT = TARGET, "other_support"
+OTHER_SUPPORT = "other_support"
 TARGET_SHARE, OTHER_SHARE = "target_share", "other_share"
 GROWTH, P_VALUE, Q_VALUE = "growth", "p_value", "q_value"
 EVENTS_IN_THE_SAMPLE = 1_000_000
@@ -88,7 +94,7 @@ def _strongest(snapshot: Snapshot, query: ContrastQuery, targets: int, others: i
 
     def chances(shard: Shard) -> tuple[Block, Array]:
         block = _labelled(shard, query.target)
-        return block, np.where(block.tallied[TARGET], target_chance, other_chance)
+        return block, np.where(block.tallied[TARGET_SUPPORT], target_chance, other_chance)
 
     def choose(sample: Block) -> tuple[pa.Array, Array]:
         least = max(FEWEST_HOLDERS, int(threshold * min(target_chance, other_chance)))
@@ -106,10 +112,8 @@ def _strongest(snapshot: Snapshot, query: ContrastQuery, targets: int, others: i
         counts = counted_few(
             snapshot, given.trie, given.items, query, lambda shard: _labelled(shard, query.target)
         )
-        totals, inside = (
-            counts.nodes["score"][given.nodes],
-            counts.tally(TARGET)[given.nodes].astype(np.int64),
-        )
+        totals = counts.nodes["score"][given.nodes]
+        inside = counts.tally(TARGET_SUPPORT)[given.nodes].astype(np.int64)
         p, by_total = np.empty(len(totals)), np.argsort(totals)
         p[by_total] = fisher_p_values(inside[by_total], totals[by_total], targets, others)
         measures = _measures(

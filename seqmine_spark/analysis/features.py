@@ -22,7 +22,7 @@ from seqmine_spark.plan.snapshot import Snapshot
 from seqmine_spark.search.constraints import Constraints
 from seqmine_spark.search.index import Index
 from seqmine_spark.search.matching.holders import holders
-from seqmine_spark.search.problem import Problem
+from seqmine_spark.search.problem import BYTES_PER_EVENT, Problem
 
 FEATURES, INDEX = "features", "index"
 MAX_FEATURES = 1_000_000
@@ -37,10 +37,8 @@ def features(snapshot: Snapshot, patterns: Source, options: Matching) -> Result:
     )
     if table is None:
         raise InputError("There are no patterns, so there would be no features. Give at least one.")
-    constraints, given = (
-        snapshot.constraints(options),
-        Given.of([as_block(table[PATTERN])]),
-    )
+    constraints = snapshot.constraints(options)
+    given = Given.of([as_block(table[PATTERN])])
     warn_of_absent(snapshot, given.items)
     index_of, names = _numbered(given, table[INDEX] if INDEX in table.column_names else None)
     size = max(names) + 1
@@ -52,7 +50,7 @@ def features(snapshot: Snapshot, patterns: Source, options: Matching) -> Result:
     columns = schema.names
 
     def batches(shard: Shard) -> Iterator[pa.RecordBatch]:
-        for ids, block in shard.split(options.task_memory):
+        for ids, block in shard.split(options.task_memory // BYTES_PER_EVENT):
             for part, found in _holders(block, given, constraints, options.task_memory):
                 offsets, indices = _by_sequence(*found, part.stop - part.start, index_of)
                 for rows, vectors in _vectors(offsets, indices, size):

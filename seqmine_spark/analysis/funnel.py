@@ -22,7 +22,7 @@ from seqmine_spark.model.quantiles import Distribution
 from seqmine_spark.model.results import PATTERN, SUPPORT
 from seqmine_spark.options import FunnelOptions
 from seqmine_spark.plan.snapshot import Snapshot
-from seqmine_spark.plan.streams import to_match
+from seqmine_spark.plan.stream_matching import to_match
 from seqmine_spark.search.matching.locating import Located, located
 from seqmine_spark.search.matching.matches import Matcher, NewMatcher
 from seqmine_spark.stages import stage
@@ -144,10 +144,8 @@ def _rows(
         reached.get(node, {}).get(label, _Reached())
         for node, label in zip(nodes[steps].tolist(), own_labels, strict=True)
     ]
-    supports, waits = (
-        np.array([each.support for each in found]),
-        np.array([each.waits for each in found], float),
-    )
+    supports = np.array([each.support for each in found])
+    waits = np.array([each.waits for each in found], float)
     earlier = np.where(numbers > 1, np.roll(supports, 1), 0)
     columns = [
         lists.take(funnels // len(labels)),

@@ -15,8 +15,8 @@ from seqmine_spark.ingest.cleaning import as_array
 from seqmine_spark.ingest.lists import read_lists
 from seqmine_spark.ingest.shards import Shard
 from seqmine_spark.kernels.runtime.jit import Array
+from seqmine_spark.model.arrays import ascending_union, offsets_of
 from seqmine_spark.model.arrays import groups as groups_of
-from seqmine_spark.model.arrays import offsets_of
 from seqmine_spark.model.block import Block
 from seqmine_spark.model.hashing import hashes, spread
 from seqmine_spark.model.results import ANTECEDENT, CONSEQUENT, PATTERN
@@ -24,10 +24,10 @@ from seqmine_spark.model.tree import Tree
 from seqmine_spark.model.types import canonical, innermost, type_name
 from seqmine_spark.options import StepOptions
 from seqmine_spark.plan.snapshot import Snapshot
+from seqmine_spark.plan.summing import PATTERNS_IN_A_GROUP
 from seqmine_spark.search.trie import Trie
 from seqmine_spark.stages import stage
 
-PATTERNS_IN_A_GROUP = 300_000
 _ITEMS_SHOWN = 5
 _DEPTHS = {PATTERN: 2, ANTECEDENT: 2, CONSEQUENT: 1}
 # Libraries choose their own width or unit for these.
@@ -44,10 +44,10 @@ class Given(NamedTuple):
 
     @staticmethod
     def of(blocks: Sequence[Block]) -> "Given":
-        items = _distinct([block.used_items for block in blocks])
-        paths = Tree.spelling(Block.concatenate([block.over(items) for block in blocks]))
+        patterns = Block.united(blocks)
+        paths = Tree.spelling(patterns)
         trie, places = Trie.placing(paths)
-        return Given(trie, items, places[paths.reported])
+        return Given(trie, patterns.items, places[paths.reported])
 
     def patterns(self) -> tuple[Trie, pa.Array]:
         return self.trie, self.items
@@ -63,6 +63,17 @@ def as_block(patterns: pa.Array | pa.ChunkedArray) -> Block:
 def nested(values: pa.Array | pa.ChunkedArray) -> pa.ListArray:
     """Each value as a list of one."""
     return pa.ListArray.from_arrays(np.arange(len(values) + 1, dtype=np.int32), as_array(values))
+
+
+def whole_patterns(table: pa.Table) -> pa.Array:
+    """Of a result of patterns or of rules. A rule's is its two sides, one after the other."""
+    if PATTERN in table.column_names:
+        return as_array(table[PATTERN])
+    before = as_array(table[ANTECEDENT])
+    sizes, steps = pc.list_value_length(before).fill_null(0).to_numpy(), before.flatten()
+    order = np.insert(np.arange(len(steps)), sizes.cumsum(), len(steps) + np.arange(len(table)))
+    steps = pa.concat_arrays([steps, as_array(table[CONSEQUENT]).cast(steps.type)]).take(order)
+    return pa.ListArray.from_arrays(offsets_of(sizes + 1).view(np.int32), steps)
 
 
 def given_tables(
@@ -98,7 +109,7 @@ def given_groups(
         parts = blocks.map(lambda block: (len(block), block.used_items)).collect()
         groups = max(1, math.ceil(sum(size for size, _ in parts) / PATTERNS_IN_A_GROUP))
     if parts and warns:
-        warn_of_absent(snapshot, _distinct([items for _, items in parts]))
+        warn_of_absent(snapshot, ascending_union(items for _, items in parts))
 
     def pieces(block: Block) -> Iterable[tuple[int, Block]]:
         if groups == 1:
@@ -125,10 +136,6 @@ def warn_of_absent(snapshot: Snapshot, items: pa.Array) -> None:
         shown = ", ".join(map(repr, absent[:_ITEMS_SHOWN].to_pylist()))
         more = f" and {len(absent) - _ITEMS_SHOWN:,} more" * (len(absent) > _ITEMS_SHOWN)
         warn(f"A given pattern names an item that never occurs: {shown}{more}. Check the spelling.")
-
-
-def _distinct(items: list[pa.Array]) -> pa.Array:
-    return pc.unique(pa.concat_arrays(items)).sort()
 
 
 def one_table(tables: Distributed[pa.Table], limit: int, what: str) -> pa.Table | None:

@@ -7,7 +7,7 @@ from seqmine_spark.analysis.given import Given, as_block
 from seqmine_spark.executors.source import Result
 from seqmine_spark.model.block import Block
 from seqmine_spark.model.item_counts import ItemCounts
-from seqmine_spark.model.results import PATTERN, pattern_batch
+from seqmine_spark.model.results import PATTERN, RANK, pattern_batch
 from seqmine_spark.options import HighlightQuery, Query, Scope
 from seqmine_spark.plan import sampling
 from seqmine_spark.plan.snapshot import Snapshot
@@ -17,7 +17,7 @@ from seqmine_spark.search.findings.describing import describe
 from seqmine_spark.search.problem import Problem
 from seqmine_spark.stages import stage
 
-RANK, GAIN = "rank", "gain"
+GAIN = "gain"
 EVENTS_IN_THE_SAMPLE = 400_000
 _NONE = (
     "No pattern stands out from chance. Loosen the limits and filters, or see patterns for the common ones."
@@ -26,10 +26,8 @@ _NONE = (
 
 def highlights(snapshot: Snapshot, asked: HighlightQuery) -> Result:
     """They are chosen on a sample, and counted on all the data."""
-    query, constraints = (
-        Query.of(Scope.among(vars(asked)).given() | {"min_support": 1}),
-        snapshot.constraints(asked),
-    )
+    query = Query.of(Scope.among(vars(asked)).given() | {"min_support": 1})
+    constraints = snapshot.constraints(asked)
     schema = pa.schema([*pattern_schema(snapshot, asked), (RANK, pa.int32()), (GAIN, pa.float64())])
     share, events = sampling.share_for(snapshot, EVENTS_IN_THE_SAMPLE), snapshot.summary.events
     is_whole = events <= EVENTS_IN_THE_SAMPLE and not snapshot.is_cut

@@ -2,7 +2,7 @@
 
 import pyarrow.compute as pc
 
-from seqmine_spark.analysis.contrast import OTHER_SUPPORT, TARGET_SUPPORT
+from seqmine_spark.analysis.contrast import OTHER_SUPPORT
 from seqmine_spark.analysis.given import Given, given_groups
 from seqmine_spark.analysis.rules import LIFT
 from seqmine_spark.errors import OptionError
@@ -11,6 +11,7 @@ from seqmine_spark.model.results import ANTECEDENT, LENGTH, PATTERN, SUPPORT
 from seqmine_spark.options import Matching
 from seqmine_spark.plan.snapshot import Snapshot
 from seqmine_spark.plan.summing import count_in
+from seqmine_spark.search.findings.differences import TARGET_SUPPORT
 from seqmine_spark.stages import stage
 
 

@@ -11,21 +11,20 @@ from seqmine_spark.executors.source import Result, Source
 from seqmine_spark.ingest.shards import Shard
 from seqmine_spark.ingest.timing.ticks import TimeAxis
 from seqmine_spark.kernels.runtime.jit import Array
-from seqmine_spark.model.arrays import bundled, owners
+from seqmine_spark.model.arrays import bundled
 from seqmine_spark.model.repeating import repeated_lists
 from seqmine_spark.model.results import pattern_batches
 from seqmine_spark.model.tree import BYTES_IN_A_BATCH
 from seqmine_spark.options import Matching
 from seqmine_spark.plan.snapshot import Snapshot
-from seqmine_spark.plan.streams import to_match
+from seqmine_spark.plan.stream_matching import to_match
 from seqmine_spark.plan.summing import count_in
 from seqmine_spark.search.constraints import Constraints
+from seqmine_spark.search.matching.locating import events_to_locate_in
 from seqmine_spark.search.matching.matches import Matcher, NewMatcher
-from seqmine_spark.search.problem import BYTES_PER_EVENT
 
 TIMES = "times"
 _ROWS_IN_A_BATCH = 1 << 16
-_BYTES_PER_END = 8
 
 
 def support(snapshot: Snapshot, patterns: Source, options: Matching) -> Result:
@@ -54,13 +53,10 @@ def _match_batches(
     options: Matching,
     names: list[str],
 ) -> Iterator[pa.RecordBatch]:
-    # A match needs the ends of every shorter pattern, so longer patterns leave room for fewer events.
-    memory = options.task_memory * BYTES_PER_EVENT // (BYTES_PER_EVENT + _BYTES_PER_END * given.trie.longest)
     row_bytes = given.trie.tree.spelt_bytes(given.items) + shard.ids.nbytes // max(len(shard.ids), 1)
-    for ids, block in shard.split(max(memory, BYTES_PER_EVENT)):
+    for ids, block in shard.split(events_to_locate_in(options.task_memory, given.trie)):
         matcher = new_matcher(block, given.items, constraints, options.task_memory)
-        assert matcher.block.first_times is not None
-        times = axis.restore(matcher.block.first_times[owners(matcher.block.step_offsets)])
+        times = axis.restore(matcher.block.event_times)
         found = _in_pieces(matcher, given, row_bytes)
         for portion in bundled(found, lambda each: len(each[1]) * int(row_bytes[each[0]]), BYTES_IN_A_BATCH):
             nodes, sequences, steps = zip(*portion, strict=True)

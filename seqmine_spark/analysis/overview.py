@@ -17,8 +17,8 @@ from seqmine_spark.model.arrays import ranges
 from seqmine_spark.model.block import Block
 from seqmine_spark.model.results import PATTERN
 from seqmine_spark.options import ContrastQuery, FunnelOptions, HighlightQuery, Query
-from seqmine_spark.plan.cohorts import derived, shortened
 from seqmine_spark.plan.commonest import Commonest, View, commonest
+from seqmine_spark.plan.deriving import derived, shortened
 from seqmine_spark.plan.snapshot import Snapshot
 from seqmine_spark.stages import stage
 

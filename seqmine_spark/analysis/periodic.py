@@ -8,12 +8,11 @@ from fractions import Fraction
 import numpy as np
 import pyarrow as pa
 
-from seqmine_spark.analysis.fields import pattern_field
+from seqmine_spark.analysis.fields import BY_SUPPORT, pattern_field
 from seqmine_spark.executors.interface import Distributed
 from seqmine_spark.executors.source import Result
 from seqmine_spark.ingest.shards import Shard
 from seqmine_spark.kernels.runtime.jit import Array
-from seqmine_spark.model.arrays import owners
 from seqmine_spark.model.nesting import as_lists
 from seqmine_spark.model.quantiles import Distribution
 from seqmine_spark.model.results import LENGTH, PATTERN, SUPPORT
@@ -21,7 +20,7 @@ from seqmine_spark.model.tree import Tree
 from seqmine_spark.options import PeriodicQuery, Query
 from seqmine_spark.plan.job import Job
 from seqmine_spark.plan.snapshot import Snapshot
-from seqmine_spark.plan.streams import to_match
+from seqmine_spark.plan.stream_matching import to_match
 from seqmine_spark.plan.summing import as_tries
 from seqmine_spark.search.matching.matches import NewMatcher
 from seqmine_spark.search.matching.periods import periods, steady
@@ -33,6 +32,7 @@ _NONE = (
 )
 
 _Seen = tuple[Tree, list[tuple[int, int, Distribution]]]
+"""A tree and, for each node that some sequences repeat, their number and their steady periods."""
 _Starts = dict[int, Array]
 
 
@@ -91,7 +91,7 @@ def periodic(snapshot: Snapshot, asked: PeriodicQuery) -> Result:
     else:
         parts = snapshot.shards.pairs(tries).map(seen)
     rows = parts.group(groups, batches).flat_map(iter)
-    return Result(rows, schema, (f"-{SUPPORT}", f"-{LENGTH}"), _NONE, found.is_empty)
+    return Result(rows, schema, BY_SUPPORT, _NONE, found.is_empty)
 
 
 def _seen_in_stream(
@@ -109,8 +109,7 @@ def _seen_in_stream(
         window: Shard, group: int, trie: Trie, new_matcher: NewMatcher
     ) -> Iterable[tuple[int, _Starts]]:
         matcher = new_matcher(window.block, items, constraints, query.task_memory)
-        assert matcher.block.first_times is not None
-        times = matcher.block.first_times[owners(matcher.block.step_offsets)]
+        times = matcher.block.event_times
         by_task: dict[int, _Starts] = defaultdict(dict)
         for matches in matcher.each(trie):
             by_task[group * tasks + matches.node % tasks][matches.node] = times[matches.starts]
@@ -118,10 +117,8 @@ def _seen_in_stream(
 
     def judged(task: int, parts: Iterator[_Starts | Tree]) -> tuple[int, _Seen]:
         held = list(parts)
-        (tree,), windows = (
-            (part for part in held if isinstance(part, Tree)),
-            [part for part in held if isinstance(part, dict)],
-        )
+        (tree,) = (part for part in held if isinstance(part, Tree))
+        windows = [part for part in held if isinstance(part, dict)]
         nodes = []
         for node in {node for window in windows for node in window}:
             times = np.sort(np.concatenate([window[node] for window in windows if node in window]))

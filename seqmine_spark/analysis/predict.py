@@ -15,13 +15,13 @@ from seqmine_spark.ingest.shards import Shard
 from seqmine_spark.kernels.runtime.jit import Array
 from seqmine_spark.model.arrays import slices
 from seqmine_spark.model.nesting import as_lists
-from seqmine_spark.model.results import ANTECEDENT, CONSEQUENT, SUPPORT
+from seqmine_spark.model.results import ANTECEDENT, CONSEQUENT, RANK, SUPPORT
 from seqmine_spark.model.tree import BYTES_IN_A_BATCH
 from seqmine_spark.options import Prediction
 from seqmine_spark.plan.snapshot import Snapshot
 from seqmine_spark.search.matching.firing import Rules, best_firing
+from seqmine_spark.search.problem import BYTES_PER_EVENT
 
-RANK = "rank"
 MAX_RULES = 2_000_000
 _CHOICES_AT_A_TIME = 1 << 21
 
@@ -32,17 +32,16 @@ def predict(snapshot: Snapshot, given: Source, options: Prediction) -> Result:
     tables = given_tables(given, [ANTECEDENT, CONSEQUENT, CONFIDENCE, SUPPORT], snapshot.item_type)
     if (table := one_table(tables, MAX_RULES, "rules")) is None:
         return Result(snapshot.shards.flat_map(lambda _: []), schema)
-    (rules, confidences), constraints, names = (
-        ranked(table),
-        snapshot.constraints(options),
-        schema.names,
-    )
+    rules, confidences = best_first(table)
+    constraints, names = snapshot.constraints(options), schema.names
     top_n = min(options.top_n, len(np.unique(rules.consequents)))
 
     def batches(shard: Shard) -> Iterator[pa.RecordBatch]:
         side_bytes = rules.sides.spelt_bytes(rules.items)
         rule_bytes = side_bytes[rules.antecedents] + side_bytes[rules.consequents]
-        for ids, block in shard.split(options.task_memory, max(1, _CHOICES_AT_A_TIME // top_n)):
+        for ids, block in shard.split(
+            options.task_memory // BYTES_PER_EVENT, max(1, _CHOICES_AT_A_TIME // top_n)
+        ):
             found = best_firing(block, rules, constraints, top_n, options.task_memory)
             for part in slices(rule_bytes[found[2]], BYTES_IN_A_BATCH):
                 sequences, ranks, best = (column[part] for column in found)
@@ -57,7 +56,7 @@ def predict(snapshot: Snapshot, given: Source, options: Prediction) -> Result:
     return Result(snapshot.shards.flat_map(batches), schema, (f"-{CONFIDENCE}",))
 
 
-def ranked(table: pa.Table) -> tuple[Rules, Array]:
+def best_first(table: pa.Table) -> tuple[Rules, Array]:
     """The rules, the best first, and their confidences."""
     if table[CONFIDENCE].null_count or table[SUPPORT].null_count:
         raise InputError("A rule has no confidence or no support. Filter such rows out.")

@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 
 from seqmine_spark.analysis.fields import SUPPORTS, no_patterns, pattern_field
-from seqmine_spark.analysis.given import PATTERNS_IN_A_GROUP
 from seqmine_spark.executors.interface import Distributed
 from seqmine_spark.executors.source import Result
 from seqmine_spark.kernels.runtime.jit import Array
@@ -19,7 +18,7 @@ from seqmine_spark.model.tree import BYTES_IN_A_BATCH, ROOT, Tree
 from seqmine_spark.options import RuleQuery
 from seqmine_spark.plan.job import Found, Job
 from seqmine_spark.plan.snapshot import Snapshot
-from seqmine_spark.plan.summing import count_in, reads_subjects_once
+from seqmine_spark.plan.summing import PATTERNS_IN_A_GROUP, count_in, reads_subjects_once
 from seqmine_spark.search.trie import Trie
 
 CONFIDENCE, LIFT = "confidence", "lift"
@@ -61,7 +60,7 @@ def _grouped(snapshot: Snapshot, found: Found) -> tuple[Distributed[tuple[int, _
         math.ceil(found.expected / PATTERNS_IN_A_GROUP),
         min(snapshot.executor.cores, int(found.expected) // 20_000),
     )
-    parts = found.trees.flat_map(lambda tree: tree.parts(tree.families()[tree.reported] % groups))
+    parts = found.trees.flat_map(lambda tree: tree.by_family(groups))
     return parts.group(groups, lambda key, trees: (key, _split(Tree.concatenate(list(trees))))).keep(), groups
 
 

@@ -6,16 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from seqmine_spark.analysis.given import PATTERNS_IN_A_GROUP, Given, as_block, given_tables
+from seqmine_spark.analysis.given import Given, as_block, given_tables, whole_patterns
 from seqmine_spark.errors import InputError
 from seqmine_spark.executors.source import Result, Source
-from seqmine_spark.ingest.cleaning import as_array
 from seqmine_spark.ingest.marks import are_marks
 from seqmine_spark.ingest.shards import Shard
 from seqmine_spark.model.arrays import groups as groups_of
-from seqmine_spark.model.arrays import offsets_of
 from seqmine_spark.model.results import ANTECEDENT, CONSEQUENT, PATTERN, SUPPORT
 from seqmine_spark.model.schemas import noted, notes_of, origin_of
 from seqmine_spark.model.tree import Tree
@@ -23,7 +20,7 @@ from seqmine_spark.model.types import canonical
 from seqmine_spark.options import Shuffling
 from seqmine_spark.plan.sampling import lots
 from seqmine_spark.plan.snapshot import Snapshot
-from seqmine_spark.plan.summing import count_each
+from seqmine_spark.plan.summing import PATTERNS_IN_A_GROUP, count_each
 from seqmine_spark.search.findings.shuffles import shuffled
 from seqmine_spark.search.matching.counting import count, total
 from seqmine_spark.search.problem import Problem
@@ -32,7 +29,7 @@ from seqmine_spark.stages import stage
 EXPECTED, Z_SCORE = "expected", "z_score"
 
 
-class _Rows(NamedTuple):
+class _Tested(NamedTuple):
     table: pa.Table
     given: Given
 
@@ -41,19 +38,19 @@ def surprise(snapshot: Snapshot, result: Source, options: Shuffling) -> Result:
     schema, constraints = _schema(snapshot, result), snapshot.constraints(options)
     with stage("read patterns"):
         tables = given_tables(result, schema.names[:-2], snapshot.item_type, snapshot.executor).keep()
-        size = sum(tables.map(lambda table: len(_patterns(table))).collect())
+        size = sum(tables.map(lambda table: len(whole_patterns(table))).collect())
     groups = max(1, math.ceil(size / PATTERNS_IN_A_GROUP))
 
     def pieces(table: pa.Table) -> Iterable[tuple[int, pa.Table]]:
         return ((group, table.take(rows)) for group, rows in groups_of(np.arange(len(table)) % groups))
 
-    def count_copies(shard: Shard, rows: _Rows) -> Tree:
+    def count_copies(shard: Shard, rows: _Tested) -> Tree:
         problem = Problem.counting(rows.given.items, constraints, options.task_memory)
         marks = are_marks(shard.block) if shard.has_marks else None
         copies = shuffled(shard.block, lots(shard), rows.given.items, constraints, options.shuffles, marks)
         return total(count(copy, problem, rows.given.trie) for copy in copies)
 
-    def batches(rows: _Rows, counts: Tree) -> Iterator[pa.RecordBatch]:
+    def batches(rows: _Tested, counts: Tree) -> Iterator[pa.RecordBatch]:
         expected = counts.nodes["score"][rows.given.nodes] / options.shuffles
         z_scores = (rows.table[SUPPORT].to_numpy() - expected) / np.sqrt(np.maximum(expected, 1))
         columns = [*rows.table.columns, pa.array(expected), pa.array(z_scores)]
@@ -93,17 +90,6 @@ def _schema(snapshot: Snapshot, result: Source) -> pa.Schema:
     return pa.schema([*fields, (EXPECTED, pa.float64()), (Z_SCORE, pa.float64())])
 
 
-def _together(number: int, parts: Iterator[pa.Table]) -> tuple[int, _Rows]:
+def _together(number: int, parts: Iterator[pa.Table]) -> tuple[int, _Tested]:
     table = pa.concat_tables(parts)
-    return number, _Rows(table, Given.of([as_block(_patterns(table))]))
-
-
-def _patterns(table: pa.Table) -> pa.Array:
-    """A rule's is its two sides, one after the other."""
-    if PATTERN in table.column_names:
-        return as_array(table[PATTERN])
-    before = as_array(table[ANTECEDENT])
-    sizes, steps = pc.list_value_length(before).fill_null(0).to_numpy(), before.flatten()
-    order = np.insert(np.arange(len(steps)), sizes.cumsum(), len(steps) + np.arange(len(table)))
-    steps = pa.concat_arrays([steps, as_array(table[CONSEQUENT]).cast(steps.type)]).take(order)
-    return pa.ListArray.from_arrays(offsets_of(sizes + 1).view(np.int32), steps)
+    return number, _Tested(table, Given.of([as_block(whole_patterns(table))]))

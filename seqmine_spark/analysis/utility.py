@@ -19,7 +19,7 @@ from seqmine_spark.options import Query, Scope, UtilityQuery
 from seqmine_spark.plan.job import Job
 from seqmine_spark.plan.snapshot import Snapshot
 from seqmine_spark.search.measure import UNITS, Measure, highest_worth
-from seqmine_spark.search.sizing.probes import from_outliers
+from seqmine_spark.search.sizing.utility_floors import from_outliers
 from seqmine_spark.stages import stage
 
 UTILITY = "utility"

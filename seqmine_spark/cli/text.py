@@ -3,7 +3,7 @@
 from decimal import Decimal
 from typing import Any
 
-from seqmine_spark.model.shares import percentage
+from seqmine_spark.model.percentages import percentage
 
 
 def printable(text: str) -> str:

@@ -11,8 +11,8 @@ from seqmine_spark.executors.source import Habits, Source
 from seqmine_spark.ingest.cells import lists_in, split
 from seqmine_spark.ingest.cleaning import as_array, as_text, coded, coded_ids, exploded, without
 from seqmine_spark.ingest.columns import Column, Columns
-from seqmine_spark.ingest.levels import with_levels
 from seqmine_spark.ingest.number_text import as_doubles, sort_keys
+from seqmine_spark.ingest.parents import with_levels
 from seqmine_spark.ingest.timing.time_text import Examples
 from seqmine_spark.ingest.timing.times import TIME, TimeColumns
 from seqmine_spark.kernels.runtime.jit import Array

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from seqmine_spark.errors import InputError
 from seqmine_spark.kernels.runtime.jit import Array
-from seqmine_spark.model.arrays import offsets_of
+from seqmine_spark.model.arrays import ascending_union, offsets_of
 from seqmine_spark.model.block import Block
 
 START, END = "[start]", "[end]"
@@ -21,7 +21,7 @@ def marked(block: Block, starts: bool = True, ends: bool = True) -> Block:
             f"The input has an item {taken[0].as_py()!r}, which mark_ends adds. "
             "Rename it, or leave mark_ends out."
         )
-    items = pa.concat_arrays([block.items, marks]).unique().sort()
+    items = ascending_union([block.items, marks])
     block, is_wanted = block.over(items), [starts, ends]
     assert block.first_times is not None and block.departures is not None
     first, past = block.sequence_offsets[:-1], block.sequence_offsets[1:]

@@ -22,7 +22,6 @@ from seqmine_spark.model.arrays import changes, owners, run_offsets, slices
 from seqmine_spark.model.block import Block
 from seqmine_spark.model.coding import encode
 from seqmine_spark.model.hashing import hashes
-from seqmine_spark.search.problem import BYTES_PER_EVENT
 
 SESSION = "session"
 
@@ -58,11 +57,10 @@ class Shard:
         facts = self.facts._replace(events=self.facts.events + (starts + ends) * len(self.block))
         return replace(self, facts=facts, block=marked(self.block, starts, ends), has_marks=True)
 
-    def split(self, task_memory: int, most_sequences: int | None = None) -> Iterator[tuple[pa.Table, Block]]:
-        """The ids and the block, in parts that fit a task."""
-        room = task_memory // BYTES_PER_EVENT
-        sizes = np.maximum(np.diff(self.block.event_offsets), room / (most_sequences or np.inf))
-        return ((self.ids[part], self.block.take(part)) for part in slices(sizes, room))
+    def split(self, events: int, most_sequences: int | None = None) -> Iterator[tuple[pa.Table, Block]]:
+        """The ids and the block, in parts of about so many events."""
+        sizes = np.maximum(np.diff(self.block.event_offsets), events / (most_sequences or np.inf))
+        return ((self.ids[part], self.block.take(part)) for part in slices(sizes, events))
 
     def fingerprint(self) -> int:
         """Of everything that a question can read."""

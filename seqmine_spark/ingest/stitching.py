@@ -56,7 +56,7 @@ def _with_whole_runs(shards: Distributed[Shard]) -> Distributed[Shard]:
 
 
 def _edges(shard: Shard) -> _Edges:
-    block, steps = shard.block, len(shard.block.step_offsets) - 1
+    block, steps = shard.block, shard.block.steps
     assert block.last_times is not None
     return _Edges(
         shard.facts.number, _itemset(block, 0), _itemset(block, steps - 1), steps, block.last_times[0]

@@ -49,10 +49,8 @@ def open_source(
         from seqmine_spark.io.spark.reading import open_on_spark
 
         with open_on_spark(spark, options, columns or (), checkpoint_dir) as source:
-            source.time_zone, source.read_with = (
-                time_zone or source.time_zone,
-                public_options(options.given()),
-            )
+            source.time_zone = time_zone or source.time_zone
+            source.read_with = public_options(options.given())
             yield source
 
 

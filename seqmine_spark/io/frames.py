@@ -27,7 +27,7 @@ _MOST_ROWS_RANKED = 100_000
 _FRAMES = "a Spark, pandas or Polars frame, a pyarrow Table"
 
 
-class Rows(NamedTuple):
+class Opened(NamedTuple):
     source: Source
     present: Callable[[Result], Any]
     is_fleeting: bool = False
@@ -37,12 +37,12 @@ class Rows(NamedTuple):
 @contextlib.contextmanager
 def opened(
     data: Any, columns: Sequence[str], options: PathOptions, spark: Any, checkpoint_dir: str | None = None
-) -> Iterator[Rows]:
+) -> Iterator[Opened]:
     """A frame or a path, of which these columns will be used. A source stays one, and so do its results."""
     if isinstance(data, str | os.PathLike):
         reading = InputOptions.among(vars(options) | {"input": data})
         with open_source(reading, columns, spark, options.time_zone, checkpoint_dir) as files:
-            yield Rows(files, as_spark_frame if spark else as_table, is_fleeting=bool(spark))
+            yield Opened(files, as_spark_frame if spark else as_table, is_fleeting=bool(spark))
         return
     if misplaced := [*options.given().keys() - {"time_zone"}, *["spark"] * (spark is not None)]:
         raise OptionError(f"{misplaced[0]} is for reading a path, but this is a frame. Leave it out.")
@@ -50,11 +50,11 @@ def opened(
         raise InputError(f"Cannot mine a {type(data).__name__}. Give {_FRAMES} or a path.")
     source.time_zone = options.time_zone or source.time_zone
     if source is data:
-        yield Rows(source, lambda result: result)
+        yield Opened(source, lambda result: result)
     elif _is_spark(data):
-        yield Rows(source, as_spark_frame)
+        yield Opened(source, as_spark_frame)
     else:
-        yield Rows(source, _as_pandas_frame if _is_from(data, "pandas", "DataFrame") else as_table)
+        yield Opened(source, _as_pandas_frame if _is_from(data, "pandas", "DataFrame") else as_table)
 
 
 def source_of(

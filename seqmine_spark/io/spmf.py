@@ -115,10 +115,8 @@ def _parsed(table: pa.Table) -> tuple[_Parsed | None, _Survey]:
     words = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(bare.view(pa.large_string())))
     tokens, line_of = words.flatten().dictionary_encode(), owners(words.offsets.to_numpy())
     try:
-        distinct, codes = (
-            tokens.dictionary.view(pa.large_binary()).cast(pa.string()),
-            tokens.indices.to_numpy(),
-        )
+        distinct = tokens.dictionary.view(pa.large_binary()).cast(pa.string())
+        codes = tokens.indices.to_numpy()
     except pa.ArrowInvalid:
         raise InputError("The input is not UTF-8. Save it as UTF-8.") from None
     times, items, utilities = map(trimmed, pc.extract_regex(distinct, _TOKEN).flatten())

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from seqmine_spark.kernels.runtime.generator import next_state
 from seqmine_spark.kernels.runtime.jit import Array, kernel, wide
 
 
@@ -11,7 +12,7 @@ def shuffle(sequence_offsets: Array, states: Array, steps: Array) -> None:
     for sequence in range(len(states)):
         first, state = wide(sequence_offsets[sequence]), states[sequence]
         for step in range(first + 1, wide(sequence_offsets[sequence + 1])):
-            state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+            state = next_state(state)
             other = first + (wide(state >> np.uint64(33)) * (step - first + 1) >> 31)
             steps[step], steps[other] = steps[other], steps[step]
         states[sequence] = state

@@ -116,7 +116,7 @@ def addressable(count: int, things: str, most: int = 2**31 - 1) -> int:
     if count > most:
         raise InputError(
             f"One task would hold {count:,} {things}, and the limit is {most:,}. Lower task_memory, "
-            "narrow the query, or use Spark in place of sm.local."
+            "narrow the query, or use Spark."
         )
     return count
 
@@ -157,6 +157,10 @@ def bundled(things: Iterable[Thing], size_of: Callable[[Thing], int], capacity: 
             held, size = [], 0
     if held:
         yield held
+
+
+def ascending_union(values: Iterable[pa.Array]) -> pa.Array:
+    return pa.concat_arrays(list(values)).unique().sort()
 
 
 def any_true(mask: pa.Array | pa.ChunkedArray) -> bool:

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from seqmine_spark.kernels.blocks import DROPPED, ITEM_COUNT, count_items, recode
 from seqmine_spark.kernels.runtime.jit import Array
-from seqmine_spark.model.arrays import narrowed, offsets_of, pooled, slices
+from seqmine_spark.model.arrays import ascending_union, narrowed, offsets_of, owners, pooled, slices
 
 _OFFSETS = ("step_offsets", "sequence_offsets")
 _PER_STEP = ("first_times", "last_times", "positions", "barriers")
@@ -53,6 +53,20 @@ class Block:
     def __setstate__(self, state: dict[str, Any]) -> None:
         offsets = {name: offsets_of(state[name]) for name in _OFFSETS}
         vars(self).update(state | offsets | {"codes": state["codes"].astype(np.uint32)})
+
+    @property
+    def steps(self) -> int:
+        return len(self.step_offsets) - 1
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether every step has one item."""
+        return len(self.codes) == self.steps
+
+    @property
+    def event_times(self) -> Array:
+        assert self.first_times is not None
+        return self.first_times if self.is_flat else self.first_times[owners(self.step_offsets)]
 
     @property
     def departures(self) -> Array | None:
@@ -100,6 +114,26 @@ class Block:
             taken, tallied={name: each[sequences] for name, each in self.tallied.items()}
         )
 
+    def positioned(self) -> "Block":
+        """With each step's present place as its position."""
+        return dataclasses.replace(self, positions=np.arange(self.steps, dtype=np.int32))
+
+    def as_one_sequence(self) -> "Block":
+        return dataclasses.replace(self, sequence_offsets=self.sequence_offsets[[0, -1]])
+
+    def as_binary(self, words: Array) -> pa.Array:
+        """Given a number for each event, one value for each sequence that tells it from any other.
+
+        The numbers are changed, and no two may differ by just 1.
+        """
+        words[self.step_offsets[:-1]] += words.dtype.type(1)
+        buffers = [
+            None,
+            pa.py_buffer(self.event_offsets.astype(np.int64) * words.itemsize),
+            pa.py_buffer(words),
+        ]
+        return pa.Array.from_buffers(pa.large_binary(), len(self), buffers)
+
     def tallying(self, numbers: dict[str, Array]) -> "Block":
         return dataclasses.replace(self, tallied=self.tallied | numbers)
 
@@ -134,6 +168,12 @@ class Block:
             tallied={name: np.concatenate([b.tallied[name] for b in blocks]) for name in blocks[0].tallied},
         )
 
+    @staticmethod
+    def united(blocks: Sequence["Block"]) -> "Block":
+        """Blocks over any items as one, over those that they use."""
+        items = ascending_union(block.used_items for block in blocks)
+        return Block.concatenate([block.over(items) for block in blocks])
+
     def _copy(self, items: pa.Array, new_code: Array, first: Array, past: Array) -> "Block":
         codes = pooled(len(self.codes) + 1, np.uint32)
         step_offsets, kept = (pooled(len(self.step_offsets) + 1, np.uint32) for _ in range(2))
@@ -145,7 +185,7 @@ class Block:
         kept = kept[:steps]
         utilities = self.utilities
         if utilities is not None:
-            in_kept_step = np.zeros(len(self.step_offsets) - 1, bool)
+            in_kept_step = np.zeros(self.steps, bool)
             in_kept_step[kept] = True
             utilities = utilities[
                 np.repeat(in_kept_step, np.diff(self.step_offsets)) & (new_code[self.codes] != DROPPED)

@@ -73,10 +73,8 @@ def numbered(values: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, Array]:
     wide = values.cast(pa.large_binary())
     wide = wide.combine_chunks() if isinstance(wide, pa.ChunkedArray) else wide
     content, offsets = as_bytes(wide)
-    hashes, slots = (
-        np.zeros(len(wide), np.uint64),
-        np.zeros(1 << (3 * len(wide) // 2).bit_length(), np.uint32),
-    )
+    hashes = np.zeros(len(wide), np.uint64)
+    slots = np.zeros(1 << (3 * len(wide) // 2).bit_length(), np.uint32)
     codes, firsts = pooled(len(wide), np.uint32), pooled(len(wide), np.uint32)
     stir(content, offsets, hashes)
     count = number_values(content, offsets, hashes, slots, codes, firsts)

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from seqmine_spark.kernels.runtime.jit import Array
 from seqmine_spark.model.arrays import narrowed, offsets_of, ranges
@@ -23,12 +22,7 @@ class Distinct(NamedTuple):
             for column in (block.first_times, block.positions, block.barriers, block.utilities)
         ):
             return Distinct(block, None)
-        tokens = 2 * block.codes
-        tokens[block.step_offsets[:-1]] += 1
-        offsets = block.event_offsets.astype(np.int64) * tokens.itemsize
-        buffers = [None, pa.py_buffer(offsets), pa.py_buffer(tokens)]
-        spelt = pa.Array.from_buffers(pa.large_binary(), len(block), buffers)
-        numbers = spelt.dictionary_encode().indices.to_numpy()
+        numbers = block.as_binary(2 * block.codes).dictionary_encode().indices.to_numpy()
         copies = np.bincount(numbers)
         examples = np.empty(len(copies), np.int64)
         examples[numbers] = np.arange(len(block))

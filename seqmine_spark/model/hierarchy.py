@@ -56,10 +56,8 @@ class Hierarchy(NamedTuple):
         if len(self.lines) == len(self.below_to):
             return patterns
         starts, stops = self.line_offsets[patterns.codes], self.line_offsets[patterns.codes + 1]
-        codes, steps = (
-            self.lines[ranges(starts, stops)],
-            np.repeat(owners(patterns.step_offsets), stops - starts),
-        )
+        codes = self.lines[ranges(starts, stops)]
+        steps = np.repeat(owners(patterns.step_offsets), stops - starts)
         order = sort_order(steps, codes)
         order = order[changes(steps[order], codes[order])]
         step_offsets = offsets_of(np.bincount(steps[order]))

@@ -9,7 +9,7 @@ from seqmine_spark.model.nesting import as_lists
 from seqmine_spark.model.tree import Tree
 
 PATTERN, SUPPORT, RELATIVE_SUPPORT, LENGTH = "pattern", "support", "relative_support", "length"
-ANTECEDENT, CONSEQUENT = "antecedent", "consequent"
+ANTECEDENT, CONSEQUENT, RANK = "antecedent", "consequent", "rank"
 
 
 def shares(supports: Array, sequences: int | None) -> Array | pa.Array:

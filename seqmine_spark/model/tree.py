@@ -67,12 +67,10 @@ class Tree:
     @staticmethod
     def of(parents: Array, tokens: Array, lengths: Array, reported: Array | bool) -> "Tree":
         nodes = np.zeros(len(tokens), NODE)
-        nodes["parent"], nodes["token"], nodes["length"], nodes["reported"] = (
-            parents,
-            tokens,
-            lengths,
-            reported,
-        )
+        nodes["parent"] = parents
+        nodes["token"] = tokens
+        nodes["length"] = lengths
+        nodes["reported"] = reported
         return Tree(nodes)
 
     @staticmethod
@@ -142,11 +140,9 @@ class Tree:
     def item_order(self) -> Array:
         """For each node, a number that sorts as its pattern does as nested lists."""
         tree, places = self.merged_with_places()
-        sizes, parents, tokens = (
-            tree.subtree_sums(np.ones(len(tree), np.int64)),
-            tree.nodes["parent"],
-            tree.nodes["token"],
-        )
+        sizes = tree.subtree_sums(np.ones(len(tree), np.int64))
+        parents = tree.nodes["parent"]
+        tokens = tree.nodes["token"]
         numbers = np.zeros(len(tree) + 1, np.int64)
         for rows in tree.levels():
             rows = rows[sort_order(parents[rows], tokens[rows] & JOINS)]  # an itemset that ends comes first
@@ -154,14 +150,14 @@ class Tree:
             numbers[rows] = numbers[parents[rows]] + 1 + before - before[siblings[owners(siblings)]]
         return numbers[places]
 
-    def families(self) -> Array:
-        """For each node, a number that all patterns with the same first two items share."""
+    def by_family(self, groups: int) -> Iterator[tuple[int, "Tree"]]:
+        """In numbered parts. Patterns that start with the same two items stay together, and share nodes."""
         numbers = np.zeros(len(self) + 1, np.int64)
         for length, rows in enumerate(self.levels()):
             numbers[rows] = numbers[self.nodes["parent"][rows]] + (length < 2) * (
                 self.nodes["token"][rows] >> 1
             )
-        return numbers[:-1]
+        return self.parts(numbers[self.reported] % groups)
 
     def last_itemsets(self) -> tuple["Tree", Array]:
         """The tree whose nodes spell only the last itemset of each of these, and the nodes before those."""

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from seqmine_spark.ingest.shards import Shard
 from seqmine_spark.kernels.runtime.jit import Array
@@ -75,7 +74,4 @@ def commonest(snapshot: Snapshot, views: list[View], most: int) -> list[Commones
 
 def _hashes(block: Block) -> Array:
     """64 bits for each sequence, whatever its shard."""
-    words = hashes([block.items])[block.codes]
-    words[block.step_offsets[:-1]] += np.uint64(1)
-    buffers = [None, pa.py_buffer(block.event_offsets.astype(np.int64) * words.itemsize), pa.py_buffer(words)]
-    return hashes([pa.Array.from_buffers(pa.large_binary(), len(block), buffers)])
+    return hashes([block.as_binary(hashes([block.items])[block.codes])])

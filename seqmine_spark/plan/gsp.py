@@ -1,4 +1,4 @@
-"""GSP on Spark: each level's candidates are counted in every block and summed. No sequence moves."""
+"""GSP: each level's candidates are counted in every block and summed. No sequence moves."""
 
 import functools
 import itertools
@@ -10,8 +10,8 @@ from seqmine_spark.plan import large, tasks
 from seqmine_spark.plan.snapshot import Snapshot
 from seqmine_spark.plan.summing import summed
 from seqmine_spark.plan.tasks import Candidates
+from seqmine_spark.search import candidate_generation as gsp
 from seqmine_spark.search import kinds
-from seqmine_spark.search import levels as gsp
 from seqmine_spark.search.matching.counting import total
 from seqmine_spark.search.problem import Problem
 from seqmine_spark.stages import stage

@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from seqmine_spark.errors import OptionError
 from seqmine_spark.executors.interface import Distributed
@@ -94,13 +93,12 @@ def _readers(extents: list[_Extent], span: int | None, gap: int | None) -> dict[
 def _joined(pieces: Iterable[Shard], first_step: int) -> Shard:
     """The range itself is the last of the pieces."""
     shards = sorted(pieces, key=lambda shard: shard.facts.number)
-    items = pa.concat_arrays([shard.block.used_items for shard in shards]).unique().sort()
-    block = Block.concatenate([shard.block.over(items) for shard in shards])
+    block = Block.united([shard.block for shard in shards])
     halo, own = int(block.sequence_offsets[-2]), shards[-1]
     return replace(
         own,
         facts=own.facts._replace(sequences=1, events=len(block.codes)),
-        block=replace(block, sequence_offsets=block.sequence_offsets[[0, -1]], utilities=None),
+        block=replace(block.as_one_sequence(), utilities=None),
         first_step=first_step - halo,
         halo=halo,
     )

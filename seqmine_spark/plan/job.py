@@ -15,16 +15,16 @@ from seqmine_spark.model.item_counts import ItemCounts
 from seqmine_spark.model.tree import Tree
 from seqmine_spark.options import Query
 from seqmine_spark.plan import large, tasks, together
-from seqmine_spark.plan.correcting import in_the_whole
 from seqmine_spark.plan.gsp import level_by_level
 from seqmine_spark.plan.picking import of_kind
 from seqmine_spark.plan.snapshot import Snapshot
+from seqmine_spark.plan.stream_supports import in_the_whole
 from seqmine_spark.search import top
 from seqmine_spark.search.filters import warn_of_absent_items
 from seqmine_spark.search.measure import Measure
 from seqmine_spark.search.problem import Problem
 from seqmine_spark.search.sizing import guessing
-from seqmine_spark.search.sizing.probes import from_outliers
+from seqmine_spark.search.sizing.utility_floors import from_outliers
 from seqmine_spark.stages import stage
 
 BlockOf = Callable[[Shard], Block]

@@ -53,5 +53,4 @@ def sample(
 
 def _together(drawn: Iterable[_Drawn]) -> Block:
     blocks, own = zip(*drawn, strict=True)
-    items = pa.concat_arrays([block.used_items for block in blocks]).unique().sort()
-    return Block.concatenate([block.over(items) for block in blocks]).take(np.argsort(np.concatenate(own)))
+    return Block.united(blocks).take(np.argsort(np.concatenate(own)))

@@ -2,12 +2,10 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from seqmine_spark.errors import InputError, warn
@@ -17,16 +15,15 @@ from seqmine_spark.ingest.log import EventLog
 from seqmine_spark.ingest.look_alikes import warn_of_look_alikes
 from seqmine_spark.ingest.shards import SESSION, Facts, Shard, assemble
 from seqmine_spark.ingest.stepping import Stepping
-from seqmine_spark.ingest.streams import in_ranges
+from seqmine_spark.ingest.time_ranges import in_ranges
 from seqmine_spark.ingest.timing.ticks import TimeAxis
-from seqmine_spark.model.arrays import counting_order
 from seqmine_spark.model.block import Block
-from seqmine_spark.model.hashing import spread
-from seqmine_spark.model.item_counts import EVENTS, ItemCounts
+from seqmine_spark.model.item_counts import ItemCounts
 from seqmine_spark.options import Limits, Query
 from seqmine_spark.plan.halos import as_windows, too_long
+from seqmine_spark.plan.item_counting import count_parts, count_whole, sum_parts
 from seqmine_spark.search.constraints import Constraints
-from seqmine_spark.search.filters import typed_barriers, watched_items
+from seqmine_spark.search.filters import typed_barriers
 from seqmine_spark.stages import log, stage
 
 _SHARDS_FOR_A_COUNTER = 16
@@ -45,14 +42,6 @@ class Summary:
     items: int
     left_out: dict[str, int]
     """Events by cause: null id, null time or null item."""
-
-
-class _Count(NamedTuple):
-    """One task's part of the item counts."""
-
-    item_counts: ItemCounts
-    distinct: int
-    facts: list[Facts]
 
 
 class Snapshot:
@@ -165,13 +154,13 @@ class Snapshot:
         with stage("read" if is_first else "count"):
             if self.size == 1:
                 shards = self._kept if is_first else self.shards
-                counts = shards.map(lambda shard: _count_whole(shard, query)).collect()
+                counts = shards.map(lambda shard: count_whole(shard, query)).collect()
             else:
                 parts = self._kept.only(COUNTS)
                 if self._counters == 1:
-                    sums = parts.gather(lambda all_: _sum((part for _, part in all_), query))
+                    sums = parts.gather(lambda all_: sum_parts((part for _, part in all_), query))
                 else:
-                    sums = parts.group(self._counters, lambda _, parts: _sum(parts, query))
+                    sums = parts.group(self._counters, lambda _, parts: sum_parts(parts, query))
                 counts = sums.collect()
         if is_first:
             self._facts = sorted(facts for count in counts for facts in count.facts)
@@ -202,37 +191,6 @@ class _Windows(Snapshot):
 
 def largest(facts: list[Facts]) -> Facts:
     return max(facts, key=lambda shard: (shard.sequences, shard.events))
-
-
-def _count_whole(shard: Shard, query: Query) -> _Count:
-    """The only shard need not list its rare items."""
-    block = shard.block
-    lists_all = query.item_filters or query.not_between or query.counts_occurrences
-    item_counts = ItemCounts.of(block, 1 if lists_all else query.threshold(len(block)))
-    wanted = _sum([_Count(item_counts, 0, [shard.facts])], query)
-    return wanted._replace(distinct=int(np.count_nonzero(block.counted[0][EVENTS])))
-
-
-def count_parts(shard: Shard, counters: int) -> Iterator[tuple[int, _Count]]:
-    if not counters:
-        return
-    counts = ItemCounts.of(shard.block)
-    order, offsets = counting_order(spread([counts.items], counters))
-    offsets = np.pad(offsets, (0, counters), "edge")
-    for counter in range(counters):
-        part = counts.counts.take(order[offsets[counter] : offsets[counter + 1]])
-        yield counter, _Count(ItemCounts(counts.sequences, part), 0, [] if counter else [shard.facts])
-
-
-def _sum(parts: Iterable[_Count], query: Query) -> _Count:
-    parts = list(parts)
-    item_counts = ItemCounts.total(part.item_counts for part in parts)
-    wanted = item_counts.at_least(
-        query.threshold(item_counts.sequences),
-        watched_items(query, item_counts.items.type),
-        query.counts_occurrences,
-    )
-    return _Count(wanted, len(item_counts.counts), [facts for part in parts for facts in part.facts])
 
 
 def _fingerprinted(shard: Shard) -> Shard:

@@ -13,7 +13,7 @@ from seqmine_spark.model.block import Block
 from seqmine_spark.model.tree import Tree
 from seqmine_spark.options import Matching
 from seqmine_spark.plan.snapshot import Snapshot
-from seqmine_spark.plan.streams import PatternsOf, joined_for_each
+from seqmine_spark.plan.stream_matching import PatternsOf, joined_for_each
 from seqmine_spark.search.matching.counting import aligned, count_given, total
 from seqmine_spark.search.trie import Trie
 from seqmine_spark.stages import stage
@@ -22,7 +22,7 @@ Data = TypeVar("Data")
 Subject = TypeVar("Subject")
 
 _BLOCKS_FOR_A_SUMMER = 64
-_PATTERNS_IN_A_TRIE = 300_000
+PATTERNS_IN_A_GROUP = 300_000
 
 
 def summed(counts: Distributed[Tree], blocks: int) -> Distributed[Tree]:
@@ -36,8 +36,8 @@ def summed(counts: Distributed[Tree], blocks: int) -> Distributed[Tree]:
 
 def as_tries(trees: Distributed[Tree], expected: float) -> tuple[Distributed[tuple[int, Trie]], int]:
     """About so many patterns in numbered groups, kept; and the number of groups."""
-    groups = max(1, math.ceil(expected / _PATTERNS_IN_A_TRIE))
-    parts = trees.flat_map(lambda tree: tree.parts(tree.families()[tree.reported] % groups))
+    groups = max(1, math.ceil(expected / PATTERNS_IN_A_GROUP))
+    parts = trees.flat_map(lambda tree: tree.by_family(groups))
     return parts.group(groups, lambda key, same: (key, Trie.of(Tree.concatenate(list(same))))).keep(), groups
 
 

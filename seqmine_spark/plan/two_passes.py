@@ -79,8 +79,7 @@ def _locally_frequent(block: Block, local: Problem) -> Iterator[Tree]:
 
 
 def _summed_by_family(trees: Distributed[Tree], summers: int) -> Distributed[Tree]:
-    """Patterns that start alike go to one task, so that few nodes are sent twice."""
     if summers <= 1:
         return trees.gather(total)
-    parts = trees.flat_map(lambda tree: tree.parts(tree.families()[tree.reported] % summers))
+    parts = trees.flat_map(lambda tree: tree.by_family(summers))
     return parts.group(summers, lambda _, same: total(same))

@@ -12,9 +12,9 @@ from seqmine_spark.errors import InputError
 from seqmine_spark.io.frames import source_of
 from seqmine_spark.options.signatures import Frame
 from seqmine_spark.reporting.excerpt import excerpt_of
-from seqmine_spark.reporting.kinds import kind_of
 from seqmine_spark.reporting.page import MOST_SECTIONS, Head, render
 from seqmine_spark.reporting.page_file import checked_target, write_page
+from seqmine_spark.reporting.result_kinds import kind_of
 from seqmine_spark.reporting.section import Section
 
 

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from seqmine_spark.kernels.runtime.jit import Array
 from seqmine_spark.model.arrays import counting_order, owners
 from seqmine_spark.model.ranking import contenders, leading, sort_key
-from seqmine_spark.reporting.kinds import TALLY, Kind, Listing
+from seqmine_spark.reporting.result_kinds import TALLY, Kind, Listing
 
 MOST_ROWS, _MOST_LISTED = 1000, 60
 _PLACE = "place"

@@ -11,7 +11,7 @@ from seqmine_spark.ingest.cleaning import moment_text
 from seqmine_spark.model.schemas import origin_of
 from seqmine_spark.model.types import canonical
 from seqmine_spark.reporting.digests import Digest, Ranking, Tallying
-from seqmine_spark.reporting.kinds import TALLY, Kind
+from seqmine_spark.reporting.result_kinds import TALLY, Kind
 
 Row = dict[str, Any]
 

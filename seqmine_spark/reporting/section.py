@@ -12,7 +12,7 @@ from seqmine_spark.reporting import wording
 from seqmine_spark.reporting.digests import MOST_ROWS
 from seqmine_spark.reporting.excerpt import Excerpt, Row
 from seqmine_spark.reporting.flow import Flow, flow_of
-from seqmine_spark.reporting.kinds import FUNNEL, Kind
+from seqmine_spark.reporting.result_kinds import FUNNEL, Kind
 
 _MOST_BARS, _MOST_FUNNELS, _MOST_COLUMNS, _MOST_SEARCHED = 10, 12, 30, 10_000
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
-from seqmine_spark.model.shares import percentage
+from seqmine_spark.model.percentages import percentage
 
 _SHARES = {"relative_support", "confidence", "conversion", "target_share", "other_share", "min_support"}
 _CHANCES = {"p_value", "q_value"}

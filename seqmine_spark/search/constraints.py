@@ -55,13 +55,11 @@ class Constraints(NamedTuple):
     def numbered(self, block: Block) -> Block:
         """Steps that are dropped later must still count under max_step and not_between."""
         if self.max_step is not None and block.positions is None:
-            block = dataclasses.replace(
-                block, positions=np.arange(len(block.step_offsets) - 1, dtype=np.int32)
-            )
+            block = block.positioned()
         if self.not_between and block.barriers is None:
             items = as_values("not_between", self.not_between, block.items.type)
             is_barrier = pc.is_in(block.items, value_set=items).to_numpy(False).take(block.codes)
-            if len(is_barrier) >= len(block.step_offsets):
+            if not block.is_flat:
                 is_barrier = np.logical_or.reduceat(is_barrier, block.step_offsets[:-1])
             block = dataclasses.replace(
                 block, barriers=2 * np.cumsum(is_barrier, dtype=np.int32) - is_barrier

@@ -57,10 +57,8 @@ class Index:
         lists, alphabet = block.codes.copy() if len(self.outliers) else block.codes, len(block.items)
         for number, outlier in enumerate(self.outliers, start=1):
             lists[block.event_offsets[outlier] : block.event_offsets[outlier + 1]] += number * alphabet
-        index, offsets = (
-            np.empty(events, np.uint32),
-            np.zeros((len(self.outliers) + 1) * alphabet + 2, np.uint32),
-        )
+        index = np.empty(events, np.uint32)
+        offsets = np.zeros((len(self.outliers) + 1) * alphabet + 2, np.uint32)
         group_by(lists, offsets, index)
         tallied = np.array([*block.tallied.values()], np.uint64).reshape(len(block.tallied), len(block))
         self.has_short_windows = bool(len(span_step)) or _are_short(past_step)
@@ -70,8 +68,7 @@ class Index:
 
     @cached_property
     def largest_itemset(self) -> int:
-        flat = len(self.block.codes) == len(self.block.step_offsets) - 1
-        return 1 if flat else int(np.diff(self.block.step_offsets).max())
+        return 1 if self.block.is_flat else int(np.diff(self.block.step_offsets).max())
 
     @cached_property
     def repeats(self) -> float:

@@ -28,9 +28,9 @@ def prepare(block: Block, problem: Problem, scans_back: bool = False) -> tuple[I
         scans_back=scans_back and _allows_longer(index, problem),
         top_k=(query.top_k or 0) if query.kind == "all" else 0,
     )
-    return index, mode._replace(pairs=_co_occurrences(index, problem)) if query.algorithm.startswith(
-        "cm-"
-    ) else mode
+    if query.algorithm.startswith("cm-"):
+        mode = mode._replace(pairs=_co_occurrences(index, problem))
+    return index, mode
 
 
 def _allows_longer(index: Index, problem: Problem) -> bool:

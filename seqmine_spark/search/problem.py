@@ -80,10 +80,8 @@ class Problem:
     @staticmethod
     def counting(items: pa.Array, constraints: Constraints, task_memory: int | None = None) -> "Problem":
         """The problem in which every pattern over these items counts, for following a trie."""
-        roles, constraints = (
-            np.full(len(items), STARTS | ENDS, np.uint32),
-            constraints._replace(has_hierarchy=False),
-        )
+        roles = np.full(len(items), STARTS | ENDS, np.uint32)
+        constraints = constraints._replace(has_hierarchy=False)
         return Problem(
             Query.of({"min_count": 1, "task_memory": task_memory}), constraints, 1, items, roles, 0
         )

@@ -121,10 +121,8 @@ class Room:
     def _rebuilt(self, space: Workspace, scans_back: bool) -> Workspace:
         """Visit the path again, unseen, and leave each frame with the children that it had still to visit."""
         path, progress, dropped = _path(space).copy(), space.progress[0], self._dropped
-        before, self._dropped = (
-            (progress["found"], space.vertical["when"][0], space.sampling["prefix"][0]),
-            {},
-        )
+        before = (progress["found"], space.vertical["when"][0], space.sampling["prefix"][0])
+        self._dropped = {}
         progress["depth"], space.vertical["when"], space.stack.items["uses"] = 0, NEVER, 0
         space.stack.frames[0]["next_child"] -= 1
         quiet = space._replace(heap=space.heap[:0], strata=space.strata[:0], marks=space.marks[:0])

@@ -71,10 +71,8 @@ class Suffixes:
     def _only(self, events: Array) -> Block:
         block, step_of = self._block, self._step_of[events]
         step_offsets = run_offsets(changes(step_of))
-        steps, sequence_of = (
-            step_of[step_offsets[:-1]],
-            self._matcher.links["sequence"][events[step_offsets[:-1]]],
-        )
+        steps = step_of[step_offsets[:-1]]
+        sequence_of = self._matcher.links["sequence"][events[step_offsets[:-1]]]
         sequence_offsets = run_offsets(changes(sequence_of))
         sequences = sequence_of[sequence_offsets[:-1]]
 

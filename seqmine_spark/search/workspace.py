@@ -54,11 +54,9 @@ def set_out(index: Index, problem: Problem, mode: Mode, longest: int) -> tuple[W
     items["role"] = problem.roles
     if problem.constraints.has_hierarchy:
         items["below_from"], items["below_to"] = problem.hierarchy.below_from, problem.hierarchy.below_to
-    ends, listed, spans = (
-        4 * (events + alphabet + 1),
-        2 * events + INDEX_LANES,
-        len(index.database.span_to) > 0,
-    )
+    ends = 4 * (events + alphabet + 1)
+    listed = 2 * events + INDEX_LANES
+    spans = len(index.database.span_to) > 0
     space = Workspace(
         criteria,
         _record(
@@ -157,7 +155,7 @@ def _table(index: Index, problem: Problem, space: Workspace) -> Table:
     suits_bitmaps = space.criteria["max_itemset_size"][0] > 1 or (is_short and index.repeats > _MANY_REPEATS)
     if algorithm == "spam" or (algorithm != "lapin" and suits_bitmaps):
         # A bitmap test takes about two vector operations.
-        steps_per_event = (len(index.block.step_offsets) - 1) / max(1, len(index.block.codes))
+        steps_per_event = index.block.steps / max(1, len(index.block.codes))
         vertical["vectors_per_sequence"] = 2 * 2 / (8 * VECTOR_BYTES)
         vertical["vectors_per_event"] = 2 * steps_per_event / (8 * VECTOR_BYTES)
         return Bitmaps.empty(size, space.projection)

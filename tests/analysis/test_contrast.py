@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import seqmine_spark as sm
-from seqmine_spark.analysis.statistics import fisher_p_values, q_values
+from seqmine_spark.analysis.significance import fisher_p_values, q_values
 from tests.engines import rows_of
 
 

@@ -15,7 +15,7 @@ from seqmine_spark import reference
 from seqmine_spark.analysis import funnel
 from seqmine_spark.model import quantiles
 from seqmine_spark.options import Limits, Query, Scope
-from seqmine_spark.plan import cohorts
+from seqmine_spark.plan import deriving
 from seqmine_spark.reference import journeys
 from tests.cases import supports
 from tests.engines import Engine, rows_of
@@ -140,7 +140,7 @@ class World:
 @pytest.mark.parametrize("seed", range(40))
 def test_chains_answer_as_their_twins_do(seed, rows_in_a_shard, monkeypatch):
     if seed % 3 == 0:  # as on Spark, a cohort is made anew in each pass
-        monkeypatch.setattr(cohorts, "_is_worth_storing", lambda parent: parent.size == 1)
+        monkeypatch.setattr(deriving, "_is_worth_storing", lambda parent: parent.size == 1)
     world = World(LOCAL, seed, rows_in_a_shard)
     world.check_funnel()
     for derive in world.rng.choices([world.where, world.before, world.labelled], k=3):

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from seqmine_spark import reference
-from seqmine_spark.analysis.predict import ranked
+from seqmine_spark.analysis.predict import best_first
 from seqmine_spark.ingest.building import Events, build
 from seqmine_spark.model.nesting import as_lists
 from seqmine_spark.options import Query
@@ -21,7 +21,7 @@ def predictions(rows, given, limits, top_n, collapse=False):
     ids, times, items = zip(*rows, strict=True)
     block = build(Events(np.array(ids), np.array(times), pa.array(items)), None, collapse).block
     table = pa.Table.from_pylist([rule._asdict() for rule in given])
-    rules, _ = ranked(table)
+    rules, _ = best_first(table)
     sequences, ranks, best = best_firing(block, rules, Constraints(**limits), top_n)
     consequents, antecedents = (
         map(reference.as_pattern, as_lists(rules.sides.spell(side[best], rules.items)).to_pylist())

@@ -26,7 +26,7 @@ from seqmine_spark.search.modes import prepare
 from seqmine_spark.search.problem import Problem
 from seqmine_spark.search.runner import Search
 from seqmine_spark.search.sizing import balance as planning
-from seqmine_spark.search.sizing import guard, probes
+from seqmine_spark.search.sizing import guard, utility_floors
 from seqmine_spark.search.sizing.estimate import estimate
 
 
@@ -45,7 +45,7 @@ def work(monkeypatch):
     monkeypatch.setattr(Search, "run_kernel", counted)
     monkeypatch.setattr(guard, "_WORK_BEFORE_A_CHECK", 3e7)
     monkeypatch.setattr(guard, "_WORK_ON_A_TRIAL", 3e7)
-    monkeypatch.setattr(probes, "_WORK_ON_A_BEAM", 3e7)
+    monkeypatch.setattr(utility_floors, "_WORK_ON_A_BEAM", 3e7)
     return counted
 
 
@@ -65,7 +65,7 @@ def richest(block, floor, **query):
 
 def top(block, k, **query):
     return richest(
-        block, probes.from_outliers(block, Query(top_k=k, **query), Constraints()), top_k=k, **query
+        block, utility_floors.from_outliers(block, Query(top_k=k, **query), Constraints()), top_k=k, **query
     )
 
 

@@ -7,7 +7,7 @@ import pytest
 import seqmine_spark as sm
 from seqmine_spark import reference
 from seqmine_spark.options import Scope
-from seqmine_spark.search.sizing import guessing, probes
+from seqmine_spark.search.sizing import guessing, utility_floors
 from tests.engines import Engine
 from tests.strategies import random_log, random_query
 
@@ -20,7 +20,7 @@ def test_random_queries_agree_with_the_reference(first_seed, monkeypatch):
     if first_seed:  # so that top_k guesses its threshold from a sample, and its floor from outliers
         monkeypatch.setattr(guessing, "_SAMPLE_STRIDE", 2)
         monkeypatch.setattr(guessing, "LEAST_SAMPLE_FOR_UTILITY", 1)
-        monkeypatch.setattr(probes, "_SHORTEST_OUTLIER", 1)
+        monkeypatch.setattr(utility_floors, "_SHORTEST_OUTLIER", 1)
     for seed in range(first_seed, first_seed + 200):
         rng = random.Random(seed)
         rows, collapse = random_log(rng).rows(rng), seed % 4 == 0

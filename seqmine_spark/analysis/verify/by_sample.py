@@ -71,10 +71,8 @@ def _probed(audit: Audit, sample: list[Pattern], seeds: list[Pattern]) -> tuple[
         return [], audit.count(audit.with_sides(sample))
     largest, is_alone = max(facts, key=lambda shard: shard.sequences), len(facts) == 1
     # Whether a pattern is maximal, or worth much, can turn on a few sequences.
-    share, is_touchy = (
-        audit.least * largest.sequences / sequences,
-        audit.by_utility or audit.kind == "maximal",
-    )
+    share = audit.least * largest.sequences / sequences
+    is_touchy = audit.by_utility or audit.kind == "maximal"
     stride = 1 if is_touchy else max(1, int(min(share, largest.sequences) // _SUPPORT_IN_A_WALK))
     share /= stride
     noise = 0 if is_alone and stride == 1 else share / 10 if audit.by_utility else math.sqrt(share)

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from seqmine_spark.analysis.given import whole_patterns
 from seqmine_spark.analysis.verify.verdict import refuse
 from seqmine_spark.model.block import Block
 from seqmine_spark.reference import Bounds, Pattern, as_pattern, length
@@ -66,12 +67,8 @@ class Rows(NamedTuple):
                 if column.null_count and name not in ("lift", "relative_support")
             ]
         )
-        patterns = columns["antecedent" if "antecedent" in columns else "pattern"]
+        patterns = whole_patterns(table)
         steps, sizes = patterns.flatten(), pc.list_value_length(patterns).to_numpy()
-        if "consequent" in columns:
-            places = np.insert(np.arange(len(steps)), sizes.cumsum(), len(steps) + np.arange(len(sizes)))
-            steps = pa.concat_arrays([steps, columns["consequent"].cast(steps.type)]).take(places)
-            sizes = sizes + 1
         items = steps.flatten()
         refuse(["a pattern has nulls"] if steps.null_count or items.null_count else [])
         coded = items.dictionary_encode()

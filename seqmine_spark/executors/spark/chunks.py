@@ -19,6 +19,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from seqmine_spark.executors.spark.pickling import pickled
+from seqmine_spark.executors.spark.versions import is_spark_3, rows_in_an_arrow_batch
 
 CHUNK_BYTES = 1 << 18
 _BYTES_IN_A_BATCH = 1 << 27
@@ -31,9 +32,9 @@ _Held = dict[int, list[pa.Buffer]]
 
 def chunk_bytes(spark: SparkSession) -> int:
     """Spark 3.5 cuts Arrow batches by rows alone, and hangs or overflows on one of 2 GB."""
-    if not spark.version.startswith("3."):
+    if not is_spark_3(spark):
         return CHUNK_BYTES
-    rows = int(spark.conf.get("spark.sql.execution.arrow.maxRecordsPerBatch") or 0)
+    rows = rows_in_an_arrow_batch(spark)
     return min(max(_BYTES_IN_A_BATCH // max(rows, 1), 1 << 10), CHUNK_BYTES)
 
 

@@ -13,8 +13,8 @@ from seqmine_spark.executors.source import COLLATION, ROWS_IN_A_HEAD, Delivery, 
 from seqmine_spark.executors.spark.executor import SparkExecutor, SparkValues
 from seqmine_spark.executors.spark.failures import own_errors
 from seqmine_spark.executors.spark.packing import is_worth_packing, packed
+from seqmine_spark.executors.spark.query_plan import bytes_behind_count
 from seqmine_spark.executors.spark.scan import plain_scan
-from seqmine_spark.executors.spark.scanned import bytes_behind_count
 from seqmine_spark.model.schemas import ORIGIN, noted
 from seqmine_spark.model.types import is_atomic
 

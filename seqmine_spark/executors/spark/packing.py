@@ -11,6 +11,7 @@ from pyspark.sql import DataFrame
 from seqmine_spark.executors.source import as_tables
 from seqmine_spark.executors.spark.executor import SparkExecutor, SparkValues
 from seqmine_spark.executors.spark.internals import arrow_messages
+from seqmine_spark.executors.spark.versions import is_spark_3, rows_in_an_arrow_batch
 
 _FEWEST_ROWS = 1_000_000
 # The JVM packs by the number of rows alone, so they must be short.
@@ -22,10 +23,8 @@ def is_worth_packing(frame: DataFrame, rows: int, stored_bytes: int) -> bool:
     spark = frame.sparkSession
     return (
         rows >= max(_FEWEST_ROWS, stored_bytes // _MOST_BYTES_OF_A_ROW)
-        and not spark.version.startswith("3.")
-        and 0
-        < int(spark.conf.get("spark.sql.execution.arrow.maxRecordsPerBatch") or 0)
-        <= _MOST_ROWS_IN_A_BATCH
+        and not is_spark_3(spark)
+        and 0 < rows_in_an_arrow_batch(spark) <= _MOST_ROWS_IN_A_BATCH
         and str(spark.conf.get("spark.sql.execution.arrow.useLargeVarTypes")).lower() == "false"
     )
 

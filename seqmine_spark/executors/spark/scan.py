@@ -20,12 +20,12 @@ from pyspark.sql import functions as F
 from seqmine_spark.complaints import ONE_TYPE_A_COLUMN, UNFINISHED, UNFINISHED_FILE
 from seqmine_spark.errors import InputError
 from seqmine_spark.executors.interface import Distributed
-from seqmine_spark.executors.parquet import RowGroup, as_read, open_parquet, reading
+from seqmine_spark.executors.row_groups import RowGroup, as_read, open_parquet, reading
 from seqmine_spark.executors.source import as_tables
 from seqmine_spark.executors.spark.executor import SparkExecutor, SparkValues
 from seqmine_spark.executors.spark.globs import literal_glob
 from seqmine_spark.executors.spark.internals import has_jvm
-from seqmine_spark.executors.spark.scanned import scanned
+from seqmine_spark.executors.spark.query_plan import scanned
 from seqmine_spark.model.types import canonical, innermost, is_atomic
 
 _MOUNTED_FOOTERS = 16

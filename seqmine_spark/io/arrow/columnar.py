@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from seqmine_spark.complaints import ONE_TYPE_A_COLUMN
 from seqmine_spark.errors import InputError
-from seqmine_spark.executors.parquet import RowGroup, open_parquet, reading
+from seqmine_spark.executors.row_groups import RowGroup, open_parquet, reading
 from seqmine_spark.executors.source import as_tables
 from seqmine_spark.model.types import canonical
 

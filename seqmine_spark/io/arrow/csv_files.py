@@ -12,7 +12,7 @@ from pyarrow import csv
 
 from seqmine_spark.complaints import MISFIT_ROW, NOT_UTF8, OTHER_HEADER
 from seqmine_spark.errors import InputError
-from seqmine_spark.executors.parquet import reading
+from seqmine_spark.executors.row_groups import reading
 from seqmine_spark.io.arrow.decoding import BYTES_IN_A_BLOCK, blocks
 from seqmine_spark.io.csv_header import MARK, PADDING, STRAY_QUOTE_REMEDY, folded, swallowed_rows
 from seqmine_spark.io.csv_layout import HEAD_LINES, CsvLayout, csv_layout

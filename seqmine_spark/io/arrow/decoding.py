@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from seqmine_spark.errors import OptionError
 from seqmine_spark.executors.interface import Distributed, Executor
-from seqmine_spark.executors.parquet import reading
+from seqmine_spark.executors.row_groups import reading
 
 T = TypeVar("T")
 BYTES_IN_A_BLOCK = 16 << 20

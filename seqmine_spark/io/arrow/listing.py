@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from seqmine_spark.complaints import NO_FILES, NO_SUCH_PATH, UNFINISHED, UNFINISHED_FILE, UNKNOWN_FORMAT
 from seqmine_spark.errors import InputError
-from seqmine_spark.executors.parquet import reading
+from seqmine_spark.executors.row_groups import reading
 from seqmine_spark.io.options import InputOptions
 from seqmine_spark.io.paths import LocalPath
 

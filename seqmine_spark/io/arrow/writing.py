@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from seqmine_spark.executors.parquet import HAS_PAGE_CHECKSUMS
+from seqmine_spark.executors.row_groups import HAS_PAGE_CHECKSUMS
 from seqmine_spark.executors.source import Result, Source, as_tables
 from seqmine_spark.io.arrow.listing import File
 from seqmine_spark.io.arrow.reading import ColumnarSource

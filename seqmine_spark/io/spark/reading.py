@@ -26,7 +26,7 @@ from seqmine_spark.io.delta_files import refuse_delta_files
 from seqmine_spark.io.json_layout import JSON_HABITS
 from seqmine_spark.io.options import InputOptions
 from seqmine_spark.io.redaction import without_secrets
-from seqmine_spark.io.spark import parquet, table
+from seqmine_spark.io.spark import nanoseconds, table
 from seqmine_spark.io.spark.checkpoints import Checkpoints
 from seqmine_spark.io.spark.csv_text import read_csv, read_lines
 from seqmine_spark.io.spark.hadoop import HadoopPath, locate
@@ -43,7 +43,7 @@ _REMEDIES = {
 }
 
 
-class Rows(NamedTuple):
+class SparkRows(NamedTuple):
     frame: DataFrame
     nanosecond_columns: Sequence[str] = ()  # timestamps that arrive as long
     habits: Habits = Habits()
@@ -65,7 +65,7 @@ def open_on_spark(
         source = SparkSource(frame, executor, nanosecond_columns)
         source.habits = habits
         if in_nanoseconds is not None:
-            source.before_rows = functools.cache(lambda: parquet.require_one_unit(frame, in_nanoseconds))
+            source.before_rows = functools.cache(lambda: nanoseconds.require_one_unit(frame, in_nanoseconds))
         yield source
 
 
@@ -83,7 +83,7 @@ def _executor(spark: SparkSession, checkpoint_dir: str | None) -> SparkExecutor:
     return SparkExecutor(spark, Storage(Checkpoints(spark, checkpoint_dir).new if checkpoint_dir else None))
 
 
-def read_rows(executor: SparkExecutor, options: InputOptions, columns: Sequence[str] = ()) -> Rows:
+def read_rows(executor: SparkExecutor, options: InputOptions, columns: Sequence[str] = ()) -> SparkRows:
     """Open the input. `columns` are those the job will use: they mark the header of a CSV file."""
     try:
         with own_errors():
@@ -105,15 +105,17 @@ def read_rows(executor: SparkExecutor, options: InputOptions, columns: Sequence[
     return _with_sql(rows, options) if options.derive or options.where else rows
 
 
-def _open(executor: SparkExecutor, options: InputOptions, columns: Sequence[str]) -> Rows:
+def _open(executor: SparkExecutor, options: InputOptions, columns: Sequence[str]) -> SparkRows:
     spark, settings = executor.spark, options.reader_settings
     if options.input is None:
         name = str(options.input_table)
-        return Rows(one_version(spark, name, settings, lambda all_: spark.read.options(**all_).table(name)))
+        return SparkRows(
+            one_version(spark, name, settings, lambda all_: spark.read.options(**all_).table(name))
+        )
     path = options.input
     if options.format == "delta":
         reader, name = lambda all_: spark.read.load(path, "delta", **all_), f"delta.{quoted_name(path)}"
-        return Rows(one_version(spark, name, settings, reader))
+        return SparkRows(one_version(spark, name, settings, reader))
     if options.format == "parquet":
         refuse_delta_files(path, functools.partial(_exists, spark))
     if path != literal_glob(path) and has_jvm(spark) and HadoopPath.of(spark, path).exists():
@@ -122,18 +124,20 @@ def _open(executor: SparkExecutor, options: InputOptions, columns: Sequence[str]
         settings = {"recursivefilelookup": "true"} | settings  # which would hide the columns of partitions
     match options.format:
         case "parquet":
-            frame, nanosecond_columns = parquet.read_parquet(spark, path, settings)
-            return Rows(frame, nanosecond_columns, in_nanoseconds=frame if nanosecond_columns else None)
+            frame, nanosecond_columns = nanoseconds.read_parquet(spark, path, settings)
+            return SparkRows(frame, nanosecond_columns, in_nanoseconds=frame if nanosecond_columns else None)
         case "csv":
             frame, habits = read_csv(spark, path, settings, columns)
-            return Rows(frame, habits=habits)
+            return SparkRows(frame, habits=habits)
         case "json":
-            return Rows(read_json(spark, path, settings), habits=JSON_HABITS)
+            return SparkRows(read_json(spark, path, settings), habits=JSON_HABITS)
         case "lines":
-            return Rows(read_lines(spark, path, settings, SEQUENCE_COL), habits=Habits(spaces_separate=True))
+            return SparkRows(
+                read_lines(spark, path, settings, SEQUENCE_COL), habits=Habits(spaces_separate=True)
+            )
         case "spmf":
-            return Rows(_spmf_frame(executor, spark.read.options(**settings).text(path)))
-    return Rows(spark.read.format(options.format).options(**settings).load(path))
+            return SparkRows(_spmf_frame(executor, spark.read.options(**settings).text(path)))
+    return SparkRows(spark.read.format(options.format).options(**settings).load(path))
 
 
 def _exists(spark: SparkSession, path: str) -> bool:
@@ -162,7 +166,7 @@ def _spmf_frame(executor: SparkExecutor, lines: DataFrame) -> DataFrame:
     return data_frame(Result(batches, sequences.schema))
 
 
-def _with_sql(rows: Rows, options: InputOptions) -> Rows:
+def _with_sql(rows: SparkRows, options: InputOptions) -> SparkRows:
     """Add the derived columns, each of which may use those before it, and then filter."""
     derived = [
         (name.strip().strip("`"), sql)
@@ -170,14 +174,14 @@ def _with_sql(rows: Rows, options: InputOptions) -> Rows:
     ]
     replaced = {name.lower() for name, _ in derived}
     kept = [name for name in rows.nanosecond_columns if name.lower() not in replaced]
-    frame = parquet.with_timestamps(rows.frame, rows.nanosecond_columns, kept)
+    frame = nanoseconds.with_timestamps(rows.frame, rows.nanosecond_columns, kept)
     for name, sql in derived:
         with _explaining(f"derive {name} is not a SQL expression", frame):
             frame = _analysed(frame.withColumn(name, F.expr(sql)))
     if options.where:
         with _explaining("where is not a SQL filter", frame):
             frame = _analysed(frame.where(options.where))
-    return rows._replace(frame=parquet.with_nanoseconds(frame, kept), nanosecond_columns=kept)
+    return rows._replace(frame=nanoseconds.with_nanoseconds(frame, kept), nanosecond_columns=kept)
 
 
 def _analysed(frame: DataFrame) -> DataFrame:

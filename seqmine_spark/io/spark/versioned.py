@@ -11,6 +11,7 @@ from pyspark.sql.types import StructField
 
 from seqmine_spark.errors import OptionError
 from seqmine_spark.executors.spark.failures import may_pass
+from seqmine_spark.executors.spark.versions import is_spark_3
 from seqmine_spark.io.spark.names import quoted_name
 from seqmine_spark.model.schemas import ORIGIN
 
@@ -36,7 +37,7 @@ def one_version(
     """The rows as they are now, however often they are read. Left alone, Spark takes the latest each time."""
     latest = read(dict(settings))
     columns = latest.dtypes
-    is_old = spark.version.startswith("3.")
+    is_old = is_spark_3(spark)
     if is_old and {"versionasof", "timestampasof"} & settings.keys() and provider_of(spark, table) == ICEBERG:
         raise OptionError(
             "Spark 3.5 ignores that read_option for Iceberg. Give snapshot-id or as-of-timestamp."

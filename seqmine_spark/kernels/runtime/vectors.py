@@ -55,10 +55,8 @@ def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
 
 
 def _address(context: Any, builder: Any, array: Any, values: Any, whole_vectors: bool) -> Any:
-    data, pointer = (
-        context.make_array(array)(context, builder, values[0]).data,
-        _llvm(array.dtype.bitwidth).as_pointer(),
-    )
+    data = context.make_array(array)(context, builder, values[0]).data
+    pointer = _llvm(array.dtype.bitwidth).as_pointer()
     if whole_vectors:
         return builder.gep(builder.bitcast(data, pointer), [values[1]])
     return builder.bitcast(builder.gep(data, [values[1]]), pointer)

@@ -64,12 +64,10 @@ def _descend(table: Table, space: Workspace, depth: int) -> None:
 @replaceable
 def expand(table: Table, db: Database, space: Workspace, depth: int) -> None:
     """List the frequent children of the pattern at `depth`, ready to be located."""
-    criteria, method, progress, vertical = (
-        space.criteria[0],
-        space.method[0],
-        space.progress[0],
-        space.vertical[0],
-    )
+    criteria = space.criteria[0]
+    method = space.method[0]
+    progress = space.progress[0]
+    vertical = space.vertical[0]
     stack, trie, node, counters = space.stack, space.trie, space.stack.frames[depth], space.counters.of_token
     listed, lacking = 0, pruning.lacking_roles(node) if method.hereditary and node.trie_node == FREE else 0
     node.last_tests, node.tests_before = vertical.tests - node.tests_before, vertical.tests

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from seqmine_spark.kernels.runtime.generator import next_state
 from seqmine_spark.kernels.runtime.jit import Array, Record, inlined, routine, wide
 from seqmine_spark.kernels.search.events import JOINS
 from seqmine_spark.kernels.search.state import ENDS, REQUIRED, STARTS
@@ -102,7 +103,7 @@ def draw(strata: Array, node: Record, parent: Record, depth: int, threshold: int
     fair_weight = quota.weight / sampling.size
     if node.weight >= fair_weight:
         return True
-    sampling.random = sampling.random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    sampling.random = next_state(sampling.random)
     drawn = sampling.random / 2.0**64 < node.weight / fair_weight
     node.weight = fair_weight
     return bool(drawn)

@@ -152,10 +152,8 @@ def _look_ahead(
     if not is_alone or criteria.longest_wanted < len(db.tokens):
         _weigh_items(self, db, ends, node, progress)
         return _NO_HORIZON
-    lacking, event = (
-        criteria.threshold - _best_in_sequence(db, ends, node.ends_from, node.ends_to)[1],
-        first + 1,
-    )
+    lacking = criteria.threshold - _best_in_sequence(db, ends, node.ends_from, node.ends_to)[1]
+    event = first + 1
     while (
         event < len(db.tokens)
         and db.links[event].sequence == sequence

@@ -161,6 +161,7 @@ class LastPositions(NamedTuple):
                 in_b = v.plus(in_b, v.ones_below(v.load(ranks, row_b + column), end))
                 in_c = v.plus(in_c, v.ones_below(v.load(ranks, row_c + column), end))
                 in_d = v.plus(in_d, v.ones_below(v.load(ranks, row_d + column), end))
+            # All are read before any is written, since they may be one candidate.
             a.support, b.support, c.support, d.support = (
                 a.support + v.lane_sum(in_a),
                 b.support + v.lane_sum(in_b),

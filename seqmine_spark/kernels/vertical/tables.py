@@ -119,11 +119,9 @@ def gather_listed(listed: Extensions, size: int, projection: Projection) -> int:
     for index in range(wide(lanes)):
         lane, source = projection.lanes[np.uint64(kept)], projection.lanes[index + 1]
         stop = wide(source.cells_to)
-        lane.sequence, lane.cells_from, lane.cells_to, lane.steps = (
-            source.sequence - 1,
-            start,
-            stop,
-            stop - start,
-        )
+        lane.sequence = source.sequence - 1
+        lane.cells_from = start
+        lane.cells_to = stop
+        lane.steps = stop - start
         kept, start = kept + (stop > start), stop
     return kept

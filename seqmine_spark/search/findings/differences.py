@@ -21,7 +21,7 @@ from seqmine_spark.search.problem import Problem
 from seqmine_spark.search.runner import Search
 from seqmine_spark.search.trie import Trie
 
-TARGET = "target_support"
+TARGET_SUPPORT = "target_support"
 LEVEL = 0.05
 FEWEST_HOLDERS = 5
 _LONGEST, _BEAM, _CANDIDATES = 8, 150, 2000
@@ -50,18 +50,16 @@ class Difference(NamedTuple):
 
 def differences(block: Block, problem: Problem) -> Difference:
     """The strongest first. The block is over the problem's items, and tallies its targets."""
-    is_target = block.tallied[TARGET].astype(bool)
+    is_target = block.tallied[TARGET_SUPPORT].astype(bool)
     groups, costs = Groups(int(is_target.sum()), int((~is_target).sum())), _item_costs(block)
     found = _strongest(Tree.concatenate(list(_searched(block, problem, groups))), groups, _CANDIDATES)
     rows = found.reported[np.argsort(-abs(_evidence(found, groups)[found.reported]), kind="stable")]
-    patterns, inside = found.spell(rows, problem.items), found.tally(TARGET)[rows].astype(np.int64)
+    patterns, inside = found.spell(rows, problem.items), found.tally(TARGET_SUPPORT)[rows].astype(np.int64)
     outside, needed = found.nodes["score"][rows] - inside, _costs(patterns, costs) - np.log(LEVEL)
     is_strong = _beyond_chance(groups.evidence(inside, outside)) > needed
-    patterns, inside, outside = (
-        patterns.take(np.flatnonzero(is_strong)),
-        inside[is_strong],
-        outside[is_strong],
-    )
+    patterns = patterns.take(np.flatnonzero(is_strong))
+    inside = inside[is_strong]
+    outside = outside[is_strong]
     patterns = patterns.take(
         np.flatnonzero(_beat_their_parts(patterns, inside, outside, block, problem, groups, costs))
     )
@@ -115,7 +113,7 @@ def _beat_their_parts(
     )
     counting = Problem.counting(problem.items, problem.constraints, problem.query.task_memory)
     counts = aligned(count(block, counting, Trie.of(parts)), parts)
-    targets = counts.tally(TARGET)[parts.reported].astype(np.int64)
+    targets = counts.tally(TARGET_SUPPORT)[parts.reported].astype(np.int64)
     others = counts.nodes["score"][parts.reported] - targets
     # Under a gap limit a part can be rarer than the whole, and then does not explain it.
     is_wider = (targets >= inside[whole]) & (others >= outside[whole])
@@ -163,7 +161,7 @@ def _strongest(tree: Tree, groups: Groups, count: int) -> Tree:
 
 
 def _evidence(tree: Tree, groups: Groups) -> Array:
-    inside = tree.tally(TARGET).astype(np.int64)
+    inside = tree.tally(TARGET_SUPPORT).astype(np.int64)
     return groups.evidence(inside, tree.nodes["score"] - inside)
 
 
@@ -176,7 +174,7 @@ def _beyond_chance(evidence: Array) -> Array:
 def _item_costs(block: Block) -> Array:
     """The log of what an item divides a pattern's share by. All shares add up to at most 1."""
     holders = np.maximum(block.counted[0]["sequences"], 1)
-    ways_to_add = 1 if len(block.codes) == len(block.step_offsets) - 1 else 2
+    ways_to_add = 1 if block.is_flat else 2
     costs: Array = np.log(2 * ways_to_add * holders.sum() / holders)
     return costs
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from seqmine_spark.kernels.runtime.jit import Array
 from seqmine_spark.kernels.shuffling import shuffle
-from seqmine_spark.model.arrays import offsets_of, ranges
+from seqmine_spark.model.arrays import ascending_union, offsets_of, ranges
 from seqmine_spark.model.block import Block
 from seqmine_spark.search.constraints import Constraints
 from seqmine_spark.search.filters import as_values
@@ -25,12 +25,12 @@ def shuffled(
     """Each has only these items, and what the limits read. `lots` seed the sequences; fixed steps stay."""
     block, states = constraints._replace(not_between=()).prepare(block), lots.copy()
     barriers = as_values("not_between", constraints.not_between, items.type)
-    wanted, items = items, pa.concat_arrays([items, barriers]).unique().sort()
-    places = np.arange(len(block.step_offsets) - 1, dtype=np.int32)
+    wanted, items = items, ascending_union([items, barriers])
+    places = np.arange(block.steps, dtype=np.int32)
     kept = dataclasses.replace(block, positions=places, utilities=None).over(items)
     # At each place, its step in `kept`, or -1 for one that has none of the items.
     steps = np.full(len(places), -1, np.int32)
-    steps[kept.positions] = places[: len(kept.step_offsets) - 1]
+    steps[kept.positions] = places[: kept.steps]
     moves = slice(None) if is_fixed is None else ~is_fixed
     offsets = block.sequence_offsets if is_fixed is None else offsets_of(~is_fixed)[block.sequence_offsets]
     moving = steps[moves]

@@ -27,6 +27,11 @@ class Located(NamedTuple):
     part: Block
 
 
+def events_to_locate_in(task_memory: int, trie: Trie) -> int:
+    """A match needs the ends of every shorter pattern, so longer patterns leave room for fewer events."""
+    return max(1, task_memory // (BYTES_PER_EVENT + _BYTES_PER_END * trie.longest))
+
+
 def located(
     block: Block,
     trie: Trie,
@@ -35,13 +40,10 @@ def located(
     task_memory: int,
     new_matcher: NewMatcher = Matcher,
 ) -> Iterator[Located]:
-    # A match needs the ends of every shorter pattern, so longer patterns leave room for fewer events.
-    room = max(1, task_memory // (BYTES_PER_EVENT + _BYTES_PER_END * trie.longest))
     passed = 0
-    for part in constraints.numbered(block).over(items).split(room):
+    for part in constraints.numbered(block).over(items).split(events_to_locate_in(task_memory, trie)):
         matcher = new_matcher(part, items, constraints, task_memory)
-        is_flat = len(matcher.block.codes) == len(matcher.block.step_offsets) - 1
-        step_of = None if is_flat else owners(matcher.block.step_offsets)
+        step_of = None if matcher.block.is_flat else owners(matcher.block.step_offsets)
         for node, sequences, events in matcher.located(trie):
             steps = events if step_of is None else step_of[events]
             yield Located(node, sequences.astype(np.int64) + passed, steps, matcher.block)

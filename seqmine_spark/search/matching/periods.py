@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from seqmine_spark.kernels.runtime.jit import Array
-from seqmine_spark.model.arrays import changes, grouped_order, owners, run_offsets
+from seqmine_spark.model.arrays import changes, grouped_order, run_offsets
 from seqmine_spark.model.block import Block
 from seqmine_spark.options import PeriodicQuery
 from seqmine_spark.search.constraints import Constraints
@@ -23,18 +23,15 @@ def periods(
     """Each reported node that some sequence repeats, their number, and the periods of the periodic ones."""
     for part in block.split(query.task_memory // BYTES_PER_EVENT):
         matcher = Matcher(part, items, constraints.repeated(query.min_repeats), query.task_memory)
-        assert matcher.block.first_times is not None
-        times = matcher.block.first_times[owners(matcher.block.step_offsets)]
+        times = matcher.block.event_times
         for matches in matcher.each(trie):
             is_first = changes(matches.sequences)
             yield matches.node, int(is_first.sum()), steady(is_first, times[matches.starts], query)
 
 
 def steady(is_first: Array, starts: Array, query: PeriodicQuery) -> Array:
-    gaps, gap_owners = (
-        np.diff(starts)[~is_first[1:]],
-        np.cumsum(is_first, dtype=np.uint32)[~is_first] - np.uint32(1),
-    )
+    gaps = np.diff(starts)[~is_first[1:]]
+    gap_owners = np.cumsum(is_first, dtype=np.uint32)[~is_first] - np.uint32(1)
     offsets = run_offsets(changes(gap_owners)).astype(np.int64)
     sizes = np.diff(offsets)
     medians = gaps[grouped_order(gap_owners, gaps, gaps)[offsets[:-1] + (sizes - 1) // 2]]

@@ -6,7 +6,6 @@ much as they do on the seam.
 """
 
 from collections.abc import Iterable
-from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from seqmine_spark.kernels.runtime.jit import Array
+from seqmine_spark.model.arrays import ascending_union
 from seqmine_spark.model.block import Block
 from seqmine_spark.model.tree import Tree
 from seqmine_spark.search.constraints import Constraints
@@ -35,7 +35,7 @@ class Margins(NamedTuple):
 
     @staticmethod
     def of(block: Block, window: int, halo: int) -> "Margins":
-        past = len(block.step_offsets) - 1
+        past = block.steps
         steps = min(_STEPS_BESIDE_A_CUT, (past - halo) // 2)
         bounds = (max(halo - _STEPS_BESIDE_A_CUT, 0), halo), (halo, halo + steps), (past - steps, past)
         parts = (block.over(block.items, *np.array([[first], [last]], np.uint32)) for first, last in bounds)
@@ -54,7 +54,7 @@ class Seams(NamedTuple):
     def of(margins: Iterable[Margins], span: int) -> "Seams | None":
         """None if the span is too long for them."""
         windows = sorted(margins, key=lambda each: each.window)
-        items = pa.concat_arrays([each.head.items for each in windows]).unique().sort()
+        items = ascending_union(each.head.items for each in windows)
         whole, apart, points, passed = [], [], [], 0
         for before, after in pairwise(windows):
             tail, halo, head = (part.over(items) for part in (before.tail, after.halo, after.head))
@@ -78,8 +78,7 @@ def corrected(
         for block, sign in ((seams.whole, 1), (seams.apart, -1)):
             counts = aligned(count_given(block, trie, items, constraints, task_memory), trie.tree)
             tree.nodes["score"] += sign * counts.nodes["score"]
-        positions = np.arange(len(seams.whole.step_offsets) - 1, dtype=np.int32)
-        matcher = WindowMatcher(replace(seams.whole, positions=positions), items, constraints, task_memory)
+        matcher = WindowMatcher(seams.whole.positioned(), items, constraints, task_memory)
         for matches in matcher.each(trie):
             starts, ends = matcher.step_of.take(matches.starts), matcher.step_of.take(matches.ends)
             is_clear = starts.searchsorted(seams.points) == ends.searchsorted(seams.points)
@@ -88,8 +87,7 @@ def corrected(
 
 
 def _as_one(*blocks: Block) -> Block:
-    block = Block.concatenate(blocks)
-    return replace(block, sequence_offsets=block.sequence_offsets[[0, -1]])
+    return Block.concatenate(blocks).as_one_sequence()
 
 
 def _in_sight(seam: Block, span: int) -> Array:

@@ -71,10 +71,8 @@ def plan(index: Index, problem: Problem, mode: Mode, prefixes: Tree, tasks: int)
         if not len(children) or attempt == _MOST_ROUNDS - 1:
             break
         is_split[heavy], costs[heavy] = True, own_costs[np.searchsorted(fresh, heavy)]
-        fresh, tree = (
-            len(tree) + np.arange(len(children)),
-            _grown(tree, children["parent"], children["token"]),
-        )
+        fresh = len(tree) + np.arange(len(children))
+        tree = _grown(tree, children["parent"], children["token"])
         costs, is_split = np.pad(costs, (0, len(fresh))), np.pad(is_split, (0, len(fresh)))
     return Shares(tree, is_split, _deal(costs[tree.reported], tasks))
 

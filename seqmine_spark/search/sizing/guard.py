@@ -11,7 +11,7 @@ from seqmine_spark.search.index import Index
 from seqmine_spark.search.problem import Problem
 from seqmine_spark.search.runner import Search
 from seqmine_spark.search.sizing.estimate import WORK_PER_SECOND, Estimate, estimate, rough_if_under
-from seqmine_spark.search.sizing.probes import from_beam, kth_found
+from seqmine_spark.search.sizing.utility_floors import from_beam, kth_found
 from seqmine_spark.search.trie import Trie
 from seqmine_spark.search.workspace import Mode
 

@@ -18,7 +18,8 @@ from seqmine_spark.kernels.runtime.jit import Array
 from seqmine_spark.model.arrays import groups
 from seqmine_spark.model.coding import encode
 from seqmine_spark.model.hashing import spread
-from seqmine_spark.plan.snapshot import COUNTS, Snapshot, count_parts
+from seqmine_spark.plan.item_counting import count_parts
+from seqmine_spark.plan.snapshot import COUNTS, Snapshot
 
 # What travels to find a label: the ids, then the shard and the sequence, or else the label.
 _SHARD, _SEQUENCE, _LABEL = "shard", "sequence", "label"

@@ -116,11 +116,9 @@ def _at_silences(pieces: Distributed[Piece], cuts: Array, gap: int) -> tuple[Arr
                 f"A session has more than {scattering.MAX_EVENTS_OF_AN_ID:,} events, which is the limit. "
                 "Lower session_gap, or leave it out and ask with max_span."
             )
-        sessions, running, last = (
-            sessions + opens + each.silences,
-            tail if each.silences else running,
-            each.last,
-        )
+        sessions = sessions + opens + each.silences
+        running = tail if each.silences else running
+        last = each.last
     return np.array(starts[1:], np.int64), before
 
 

@@ -16,7 +16,7 @@ from seqmine_spark.executors.spark.internals import (
     hadoop_path,
     has_jvm,
 )
-from seqmine_spark.executors.spark.scanned import files_read
+from seqmine_spark.executors.spark.query_plan import files_read
 from seqmine_spark.io.spark.names import quoted_name
 from seqmine_spark.io.spark.session_settings import PARQUET_SETTINGS, try_to_set
 

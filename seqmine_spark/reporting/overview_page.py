@@ -13,8 +13,8 @@ from seqmine_spark.model.schemas import origin_of
 from seqmine_spark.plan.snapshot import Summary
 from seqmine_spark.reporting import wording
 from seqmine_spark.reporting.excerpt import excerpt_of
-from seqmine_spark.reporting.kinds import CONTRAST, HIGHLIGHTS, Kind
 from seqmine_spark.reporting.page import Head, render, template
+from seqmine_spark.reporting.result_kinds import CONTRAST, HIGHLIGHTS, Kind
 from seqmine_spark.reporting.section import Section
 
 _SHARES = Kind("", "items", bars=("relative_support",), also=("support",))

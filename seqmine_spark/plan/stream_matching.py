@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TypeVar
 
-import numpy as np
 import pyarrow as pa
 
 from seqmine_spark.executors.interface import Distributed
@@ -34,7 +33,7 @@ def joined_for_each(
 
     def enter(window: Shard, number: int, subject: Subject) -> tuple[int, Entries | list[Subject]]:
         trie, items = patterns_of(subject)
-        matcher = WindowMatcher(_positioned(window).block, items, constraints, options.task_memory)
+        matcher = WindowMatcher(window.block.positioned(), items, constraints, options.task_memory)
         return number, entries(matcher, trie, window.facts.number, window.first_step, window.halo)
 
     def join(number: int, parts: Iterator[Entries | list[Subject]]) -> tuple[int, Subject, Joined]:
@@ -62,12 +61,8 @@ def to_match(
         window: Shard, number: int, subject: Subject, whole: Joined
     ) -> tuple[Shard, int, Subject, NewMatcher]:
         used_up = whole.used_up[window.facts.number] - window.first_step
-        return _positioned(window), number, subject, functools.partial(WindowMatcher, used_up=used_up)
+        positioned = replace(window, block=window.block.positioned())
+        return positioned, number, subject, functools.partial(WindowMatcher, used_up=used_up)
 
     wholes = joined_for_each(snapshot, subjects, partitions, patterns_of, options, for_matches=True).keep()
     return snapshot.windows(options).shards.pairs(wholes).map(lambda pair: resumed(pair[0], *pair[1]))
-
-
-def _positioned(window: Shard) -> Shard:
-    positions = np.arange(len(window.block.step_offsets) - 1, dtype=np.int32)
-    return replace(window, block=replace(window.block, positions=positions))
