@@ -33,6 +33,7 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "classic: needs the driver's JVM, so it is skipped on Spark Connect")
     config.addinivalue_line("markers", "platforms: needs what scripts/test-platforms installs")
     config.addinivalue_line("markers", "own_process: starts its own Spark, whatever the shared session is")
+    config.addinivalue_line("markers", "installs: installs the project anew, as the manual says")
 
 
 @pytest.hookimpl(tryfirst=True)  # before -m selects

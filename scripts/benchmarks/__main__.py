@@ -41,9 +41,9 @@ SUITES = (
 PROGRAM = click.Path(exists=True, dir_okay=False, resolve_path=True)
 
 
-@click.command()
+@click.command(epilog=f"The suites: {', '.join(SUITES)}.")
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path))
-@click.argument("suites", nargs=-1, type=click.Choice(SUITES))
+@click.argument("suites", nargs=-1, type=click.Choice(SUITES), metavar="[SUITE]...")
 @click.option("--lcm-seq", type=PROGRAM, help="An LCM-seq binary.")
 @click.option("--htminer", type=PROGRAM, help="An HTMiner binary.")
 @click.option("--spmf", type=PROGRAM, help="The SPMF jar.")
@@ -51,7 +51,7 @@ PROGRAM = click.Path(exists=True, dir_okay=False, resolve_path=True)
 @click.option("--scratch", type=click.Path(path_type=Path), help="Keep generated data here between runs.")
 @click.option("--seed", type=click.IntRange(0), help="Draw the untuned inputs of an earlier run again.")
 def main(folder, suites, lcm_seq, htminer, spmf, only, scratch, seed):
-    """Run SUITES (default: all) on FOLDER, which holds workloads.json, digest.py, make_clicks.py and data/.
+    """Run each SUITE (default: all) on FOLDER, which holds workloads.json, digest.py, make_clicks.py and data/.
 
     Exits with 1 if an answer is wrong. A missed target is marked in the output.
     """

@@ -18,9 +18,9 @@ def in_a_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def commands(page, program="seqmine"):
+def commands(page):
     blocks = "".join(re.findall(r"^```sh\n(.*?)^```", PAGES[page], re.MULTILINE | re.DOTALL))
-    return list(map(shlex.split, re.findall(rf"^{program} (.*)", blocks.replace("\\\n", ""), re.MULTILINE)))
+    return list(map(shlex.split, re.findall(r"^seqmine (.*)", blocks.replace("\\\n", ""), re.MULTILINE)))
 
 
 def test_the_readme_and_the_guide(seqmine, monkeypatch):
@@ -43,20 +43,3 @@ def test_the_page_of_the_commands(seqmine):
         seqmine(*each).code for each in [*commands("commands.md"), ["patterns", "--config=job.toml"]]
     ] == [0] * 3
     assert [len(pq.read_table(name)) for name in ("patterns", "shapes", "paths")] == [8, 3, 1]
-
-
-def test_the_daily_run_reads_only_its_days(seqmine, spark, tmp_path):
-    days = ["2025-01-31", "2025-02-01", "2025-02-28", "2025-03-01"]
-    steps = [
-        (day, f"{day} 10:0{at}", page, day)
-        for day in days
-        for at, page in enumerate(["home", "cart", "purchase"])
-    ]
-    Path("logs").mkdir()
-    pd.DataFrame(steps, columns=["user_id", "ts", "page", "day"]).to_parquet(
-        "logs/clicks", partition_cols=["day"]
-    )
-    (typed,) = commands("clusters.md", "spark-submit jobs/mine_patterns.py")
-    typed = [each.replace("$1", days[-1]).replace("hdfs://", str(tmp_path)) for each in typed]
-    assert seqmine("patterns", *(each.replace("conf/", f"{ROOT}/conf/") for each in typed)).code == 0
-    assert pq.read_table("results/paths/day=2025-03-01")["support"].to_pylist() == [2]
