@@ -51,7 +51,7 @@ PROGRAM = click.Path(exists=True, dir_okay=False, resolve_path=True)
 @click.option("--scratch", type=click.Path(path_type=Path), help="Keep generated data here between runs.")
 @click.option("--seed", type=click.IntRange(0), help="Draw the untuned inputs of an earlier run again.")
 def main(folder, suites, lcm_seq, htminer, spmf, only, scratch, seed):
-    """Run each SUITE (default: all) on FOLDER, which holds workloads.json, digest.py, make_clicks.py and data/.
+    """Run each SUITE, or all, on FOLDER, which holds workloads.json, digest.py, make_clicks.py and data/.
 
     Exits with 1 if an answer is wrong. A missed target is marked in the output.
     """

@@ -107,7 +107,8 @@ class Job(NamedTuple):
             return found._replace(trees=best, expected=size, is_empty=not size), size
 
         start = 0 if self.query.kind == "maximal" or not self.snapshot.sequences else self._guess()
-        return top.lowering(attempt, k, start, self._floor)
+        # These kinds cannot raise the threshold as they go, so a guess that is too low may be refused.
+        return top.lowering(attempt, k, start, self._floor, self.query.kind in ("closed", "generator"))
 
     @property
     def _floor(self) -> int:
@@ -121,6 +122,12 @@ class Job(NamedTuple):
         has_hierarchy = snapshot.has_hierarchy
         # Where an attempt costs no more than its work, small data is as well tried from the top.
         is_direct = snapshot.executor.shares_memory and snapshot.size == 1
+        k, constraints = query.top_k or 1, snapshot.constraints(query)
+
+        def estimated(shard: Shard) -> int:
+            share = len(shard.block) / sequences
+            least = guessing.scaled(floor, share)
+            return int(guessing.from_estimates(shard.block, query, constraints, k, least) / share)
 
         def guess(shard: Shard) -> int:
             sample = guessing.sample_of(block := block_of(shard), utility)
@@ -135,10 +142,12 @@ class Job(NamedTuple):
                     raise
                 # In a sample, two long sequences can share more patterns than the whole data's best.
                 return int(guessing.highest(sample, utility, query.counts_occurrences) / share)
-            return guessing.from_sample(best, share, utility)
+            guessed = guessing.from_sample(best, share, utility)
+            return estimated(shard) if guessed is None else guessed
 
         with stage("estimate"):
-            return snapshot.sample.map(guess).collect()[0]
+            is_large = k > guessing.MOST_FROM_A_SAMPLE and not utility
+            return snapshot.sample.map(estimated if is_large else guess).collect()[0]
 
 
 def _top_of_sample(

@@ -5,24 +5,41 @@ from typing import TypeVar
 
 import numpy as np
 
+from seqmine_spark.errors import TooManyPatternsError
 from seqmine_spark.kernels.runtime.jit import Array
+from seqmine_spark.model.arrays import bundled
 from seqmine_spark.model.tree import Tree
 
 Found = TypeVar("Found")
 
 
-def lowering(attempt: Callable[[int], tuple[Found, int]], k: int, start: int, floor: int) -> Found:
-    """Try ever lower thresholds until one gives k patterns. `attempt` returns its result and the count."""
+def lowering(
+    attempt: Callable[[int], tuple[Found, int]], k: int, start: int, floor: int, may_back_off: bool = False
+) -> Found:
+    """Try ever lower thresholds until one gives k patterns. `attempt` returns its result and the count.
+
+    With `may_back_off`, a refused threshold is followed by higher ones, until none is left that may give k.
+    """
     threshold, before, fall = max(start, floor), 0, 1.0
+    too_high, refusal = None, None
     while True:
-        found, count = attempt(threshold)
+        try:
+            found, count = attempt(threshold)
+        except TooManyPatternsError as error:
+            if not may_back_off or too_high == threshold + 1:
+                raise
+            refusal, floor = error, threshold + 1
+            threshold = (threshold + too_high) // 2 if too_high else 2 * threshold
+            continue
+        if count < k and threshold == floor and refusal:
+            raise refusal
         if count >= k or threshold == floor:
             return found
         # The count grows at least with the square of a fall in the threshold, on most data.
         usual = min(max((count / k) ** 0.5, 0.5), 0.9)
         # While it does not grow at all, there may be fewer than k in the whole data.
-        before, fall = count, fall * usual if count == before > 0 else usual
-        threshold = max(floor, int(threshold * fall))
+        before, fall, too_high = count, fall * usual if count == before > 0 else usual, threshold
+        threshold = max((floor + threshold) // 2 if refusal else floor, int(threshold * fall))
 
 
 def best(tree: Tree, k: int) -> Tree:
@@ -38,9 +55,9 @@ def best(tree: Tree, k: int) -> Tree:
 
 def best_of(trees: Iterable[Tree], k: int) -> Tree:
     leaders = Tree.concatenate([])
-    for tree in trees:
-        if len(tree.reported):
-            leaders = best(Tree.concatenate([leaders, tree]), k)
+    # A choice takes time in step with k, so it waits for as many newcomers.
+    for newcomers in bundled(trees, lambda tree: len(tree.reported), k):
+        leaders = best(Tree.concatenate([leaders, *newcomers]), k)
     return leaders
 
 
