@@ -6,7 +6,10 @@ latest start       1   3 3      2 and 4 are taken, and 5 would share its start
 """
 
 from seqmine_spark.kernels.runtime.jit import Array, Record, kernel, routine, wide
+from seqmine_spark.kernels.runtime.vectors import prefetch
 from seqmine_spark.kernels.search.state import Ends
+
+_AHEAD = 24
 
 
 @routine
@@ -16,6 +19,7 @@ def support(links: Array, ends: Ends, node: Record, least_repeats: int) -> int:
     while at < node.ends_to:
         sequence, before, count, free = links[ends.events[at]].sequence, kept, 0, 0
         while at < node.ends_to and links[ends.events[at]].sequence == sequence:
+            prefetch(links, wide(ends.events[min(at + _AHEAD, len(ends.events) - 1)]))
             event, start = ends.events[at], ends.span_to[at]
             is_taken = wide(start) >= free
             count, free = count + is_taken, wide(links[event].step_end) if is_taken else free

@@ -106,6 +106,16 @@ def _list_short(tokens: Array, listed: Extensions, size: int, first: int, past: 
 
 
 @inlined
+def _fill(values: Array, start: int, stop: int, value: int) -> None:
+    """In whole vectors too."""
+    while True:
+        v.store_at(values, start, v.splat(values, value))
+        start += v.INDEX_LANES
+        if start >= stop:
+            return
+
+
+@inlined
 def list_suffixes(
     tokens: Array, links: Array, ends: Ends, listed: Extensions, node: Record, joins: bool
 ) -> int:
@@ -132,7 +142,10 @@ def list_windows(
     size, stop, tokens, links = 0, node.ends_to, db.tokens, db.links
     for at in range(node.ends_from, stop):
         end, before = ends.events[np.uint64(at)], size
-        v.prefetch(tokens, wide(ends.events[np.uint64(min(at + _AHEAD, len(ends.events) - 1))]) + 2)
+        coming = np.uint64(min(at + _AHEAD, len(ends.events) - 1))
+        v.prefetch(tokens, wide(ends.events[coming]) + 2)
+        if keeps_starts:
+            v.prefetch(db.span_to, wide(ends.span_to[coming]))
         if joins:
             size = _list_short(tokens, listed, size, wide(end) + 1, wide(links[end].step_end), JOINS)
         first, past = window(links, ends, at, stop)
@@ -140,8 +153,7 @@ def list_windows(
             past = min(past, wide(db.span_to[ends.span_to[at]] if keeps_starts else ends.span_to[at]))
         size = _list_short(tokens, listed, size, first, past, 0)
         if len(ends.span_to):
-            for entry in range(before, size):
-                listed.span_to[entry] = ends.span_to[at]
+            _fill(listed.span_to, before, size, wide(ends.span_to[at]))
     return size
 
 
